@@ -1,0 +1,90 @@
+//! What an edit sees of its file, and what it hands back.
+
+use std::ops::Range;
+
+use encoding_rs::Encoding;
+
+use super::document::Document;
+use crate::locate::{Found, Haystack, Tier};
+use crate::text::BOM;
+use crate::text::lines::Lines;
+use crate::text::splice::Splice;
+use crate::{Force, How};
+
+/// The number of places that one edit lists in the reply.
+pub(super) const MAX_LISTED_MATCHES: usize = 1000;
+
+/// The request's options and the host's policy, as they bear on one file.
+pub(crate) struct Context<'a> {
+    /// `match: "exact"`.
+    pub exact: bool,
+    pub force: Force,
+    /// No error may show the file's text.
+    pub is_sensitive: bool,
+    /// A `#` there starts a heading, not a comment.
+    pub is_markdown: bool,
+    /// The request's `encoding` option.
+    pub named_encoding: Option<&'static Encoding>,
+    /// Looks up the file's `working-tree-encoding` attribute, which is slow.
+    pub declared_encoding: &'a dyn Fn() -> Option<&'static Encoding>,
+}
+
+impl Context<'_> {
+    /// The last tier to try, given the last that the edit itself allows.
+    pub(super) fn last_tier(&self, allowed: Tier) -> Tier {
+        if self.exact { Tier::Exact } else { allowed }
+    }
+}
+
+/// A settled document, ready to be searched.
+pub(super) struct Scene<'a> {
+    pub document: &'a Document,
+    pub context: &'a Context<'a>,
+    pub haystack: Haystack<'a>,
+    pub text: Lines<'a>,
+}
+
+impl<'a> Scene<'a> {
+    /// The BOM is part of line 1 only for an edit whose `old` text starts with it.
+    pub fn new(document: &'a mut Document, context: &'a Context<'a>, old: &[u8]) -> Self {
+        document.settle();
+        let text = document.text();
+        let text = if old.starts_with(BOM) { Lines { first: 0, ..text } } else { text };
+        Self { document, context, haystack: Haystack::new(text, document), text }
+    }
+}
+
+/// A change that is worked out but not yet made.
+#[derive(Debug, Default)]
+pub(super) struct Outcome {
+    pub splices: Vec<Splice>,
+    /// The splices are against the text as found, not as the edits so far have left it.
+    pub is_numbered: bool,
+    /// Afterwards the file must end with a line end, or without one.
+    pub final_newline: Option<bool>,
+    /// The new text is a diff's own bytes in place of identical ones, and needs no encoding.
+    pub is_byte_for_byte: bool,
+    /// Non-ASCII text of the file matched, which confirms the encoding that it was read by.
+    pub matched_non_ascii: bool,
+    pub report: Report,
+}
+
+/// What the reply says about an edit.
+#[derive(Debug, Default)]
+pub(crate) struct Report {
+    pub matches: Vec<([usize; 2], How)>,
+    pub warnings: Vec<String>,
+}
+
+impl Outcome {
+    pub fn record(&mut self, scene: &Scene<'_>, found: &Found) {
+        self.record_range(scene, &found.range, found.how);
+    }
+
+    pub fn record_range(&mut self, scene: &Scene<'_>, range: &Range<usize>, how: How) {
+        self.matched_non_ascii |= !scene.text.bytes[range.clone()].is_ascii();
+        if self.report.matches.len() < MAX_LISTED_MATCHES {
+            self.report.matches.push((scene.document.line_span(range), how));
+        }
+    }
+}

@@ -1,0 +1,173 @@
+//! Read, dry run, apply, undo and audit, written once for every target.
+
+mod config;
+mod keys;
+mod log;
+mod past;
+mod turn;
+mod undo;
+mod view;
+
+use std::sync::Arc;
+
+pub use config::Config;
+pub use log::LogFilter;
+
+use crate::error::refuse;
+use crate::journal::Journal;
+use crate::journal::record::{Keyed, Record};
+use crate::journal::store::Store;
+use crate::monitor::Monitor;
+use crate::plan::{Overlay, Planner};
+use crate::policy::Policy;
+use crate::target::Target;
+use crate::{Buffers, Cancel, Force, OperationKind, Plan, Progress, Receipt, Request, Result};
+use past::Past;
+
+/// Applies requests to one target.
+///
+/// It is `Send + Sync` and cheap to clone, and clones share the target. It never prints, exits,
+/// changes the current folder or starts a runtime.
+#[derive(Clone)]
+pub struct Engine {
+    shared: Arc<Shared>,
+    monitor: Monitor,
+}
+
+struct Shared {
+    target: Box<dyn Target>,
+    store: Box<dyn Store>,
+    policy: Policy,
+    config: Config,
+}
+
+impl Engine {
+    fn new(target: Box<dyn Target>, store: Box<dyn Store>, policy: Policy, config: Config) -> Self {
+        Self {
+            shared: Arc::new(Shared { target, store, policy, config }),
+            monitor: Monitor::default(),
+        }
+    }
+
+    /// An engine on the work tree around `current_folder`, with the default [`Config`].
+    #[cfg(feature = "fs")]
+    pub fn open(current_folder: impl AsRef<std::path::Path>) -> Result<Self> {
+        Config::new().open(current_folder)
+    }
+
+    /// An engine on a map from paths to bytes, with the default [`Config`].
+    pub fn in_memory<P: Into<String>, B: Into<Vec<u8>>>(
+        files: impl IntoIterator<Item = (P, B)>,
+    ) -> Result<Self> {
+        Config::new().in_memory(files)
+    }
+
+    /// The same engine, with calls that report their progress to `report`.
+    #[must_use]
+    pub fn with_progress(&self, report: impl Fn(Progress) + Send + Sync + 'static) -> Self {
+        let mut engine = self.clone();
+        engine.monitor.on_progress = Some(Arc::new(report));
+        engine
+    }
+
+    /// The same engine, with calls that `cancel` can stop.
+    #[must_use]
+    pub fn with_cancel(&self, cancel: &Cancel) -> Self {
+        let mut engine = self.clone();
+        engine.monitor.cancel = Some(cancel.clone());
+        engine
+    }
+
+    /// Works out what `request` would write, and writes nothing.
+    pub fn prepare(&self, request: &Request) -> Result<Plan> {
+        self.prepare_with(request, &Buffers::new())
+    }
+
+    /// Like [`prepare`](Self::prepare), with an editor's unsaved `buffers` in place of files.
+    ///
+    /// The plan's splices and diff are against the buffers. Applying it saves the edited buffers.
+    pub fn prepare_with(&self, request: &Request, buffers: &Buffers) -> Result<Plan> {
+        let journal = self.journal();
+        let mut plan = self.plan(request, buffers, journal.as_ref().ok())?;
+        plan.key = self.key_of(request);
+        plan.warnings.extend(match &journal {
+            Ok(journal) => journal.unfinished().next().map(|_| turn::UNFINISHED.to_owned()),
+            Err(error) => Some(error.message().to_owned()),
+        });
+        Ok(plan)
+    }
+
+    fn plan(
+        &self,
+        request: &Request,
+        buffers: &Buffers,
+        journal: Option<&Journal<'_>>,
+    ) -> Result<Plan> {
+        if request.force != Force::NONE && !self.shared.config.allow_force {
+            refuse!(Denied, "the host does not allow `force`; send the request without it");
+        }
+        let past = Past { shared: &self.shared, journal };
+        Planner::new(self.overlay(), request, &past)?.plan(buffers, &self.monitor)
+    }
+
+    /// Writes exactly the planned bytes, or is `stale` if a path changed in content, existence or
+    /// mode since [`prepare`](Self::prepare). The plan of a dry run writes nothing.
+    pub fn apply_plan(&self, plan: &Plan) -> Result<Receipt> {
+        let saved = plan.against_saved();
+        let plan = saved.as_ref().unwrap_or(plan);
+        if plan.request.dry_run {
+            return plan.revalidate(self.overlay()).map(|_| plan.receipt());
+        }
+        let kind = if plan.undoes.is_some() { OperationKind::Undo } else { OperationKind::Apply };
+        let mut turn = self.take_turn()?;
+        let record =
+            Record { key: plan.key.clone().map(Keyed::new), ..self.record(kind, &plan.request) };
+        let result = turn
+            .replay(record.key.as_ref())
+            .transpose()
+            .unwrap_or_else(|| turn.write(record.clone(), plan, &plan.revalidate(self.overlay())?));
+        result.map_err(|error| {
+            turn.refuse(record, plan.files.iter().map(|file| file.path.clone()), error)
+        })
+    }
+
+    /// Plans and writes `request` under one lock: all of it lands, or none.
+    ///
+    /// ```
+    /// use gixedit::{Edit, Engine};
+    ///
+    /// let engine = Engine::in_memory([("a.py", "x = 1\r\n")])?;
+    /// let receipt = engine.apply(&Edit::replace("a.py", "x = 1", "x = 2\ny = 3").into())?;
+    /// assert_eq!(engine.read("a.py")?, b"x = 2\r\ny = 3\r\n");
+    /// assert_eq!((receipt.files[0].added, receipt.files[0].removed), (2, 1));
+    /// # Ok::<(), gixedit::ToolError>(())
+    /// ```
+    pub fn apply(&self, request: &Request) -> Result<Receipt> {
+        let key = self.key_of(request).map(Keyed::new);
+        if request.dry_run {
+            let first = key.map(|key| self.replay(&self.journal()?, &key)).transpose()?.flatten();
+            return first.map_or_else(
+                || Ok(self.prepare(request)?.receipt()),
+                |first| Ok(Receipt { id: None, ..first }),
+            );
+        }
+        let mut turn = self.take_turn()?;
+        let record = Record { key, ..self.record(OperationKind::Apply, request) };
+        let result = turn.replay(record.key.as_ref()).transpose().unwrap_or_else(|| {
+            let plan = self.plan(request, &Buffers::new(), Some(&turn.journal))?;
+            turn.write(record.clone(), &plan, &plan.read)
+        });
+        let named = request.edits.iter().filter_map(|edit| self.overlay().locate(edit.path()).ok());
+        result.map_err(|error| turn.refuse(record, named, error))
+    }
+
+    fn overlay(&self) -> Overlay<'_> {
+        Overlay::new(&*self.shared.target, &self.shared.policy)
+    }
+}
+
+impl std::fmt::Debug for Engine {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        f.debug_struct("Engine").field("config", &self.shared.config).finish_non_exhaustive()
+    }
+}

@@ -1,0 +1,142 @@
+//! One operation from the lock to its record: recover, look up the key, plan, write.
+
+use std::collections::BTreeMap;
+use std::hash::{BuildHasher, RandomState};
+
+use super::Engine;
+use crate::error::refuse;
+use crate::journal::record::{Entry, Keyed, Record};
+use crate::journal::store::now;
+use crate::journal::{Journal, Settings};
+use crate::path::TreePath;
+use crate::target::{Held, Job};
+use crate::tree::Blob;
+use crate::{OperationKind, Plan, PlannedFile, Receipt, Request, Result, ToolError};
+
+/// Below this many bytes, starting a thread costs more than hashing them.
+const WORTH_A_THREAD: usize = 256 * 1024;
+/// How many of a refused request's paths are recorded.
+const MAX_NAMED: usize = 100;
+
+pub(super) const UNFINISHED: &str =
+    "an operation is being written or was interrupted, so some files may not be final";
+
+/// The right to write, with every earlier operation finished.
+pub(super) struct Turn<'a> {
+    engine: &'a Engine,
+    pub journal: Journal<'a>,
+    _lock: Box<dyn Held + 'a>,
+}
+
+impl Engine {
+    /// The journal as it is, without the lock.
+    pub(super) fn journal(&self) -> Result<Journal<'_>> {
+        self.open_journal(false)
+    }
+
+    fn open_journal(&self, is_writable: bool) -> Result<Journal<'_>> {
+        let config = &self.shared.config;
+        Journal::open(
+            &*self.shared.store,
+            Settings { is_writable, sync: config.sync, content_limit: config.history_bytes },
+        )
+    }
+
+    pub(super) fn take_turn(&self) -> Result<Turn<'_>> {
+        if self.shared.config.read_only {
+            refuse!(ReadOnly, "the host allows no writes; a dry run still works");
+        }
+        let lock = self.shared.target.lock(self.shared.config.lock_timeout, &self.monitor)?;
+        let mut journal = self.open_journal(true)?;
+        if journal.unfinished().next().is_some() {
+            self.shared.target.recover(&mut journal)?;
+            journal = self.open_journal(true)?;
+        }
+        Ok(Turn { engine: self, journal, _lock: lock })
+    }
+
+    /// Finishes an interrupted operation before something is read. If it may not, it gives a warning.
+    pub(super) fn recover_for_reading(&self) -> Result<Option<String>> {
+        // A journal that cannot be read is no reason to hide the files.
+        if !self.journal().is_ok_and(|journal| journal.unfinished().next().is_some()) {
+            return Ok(None);
+        }
+        if self.shared.config.read_only {
+            return Ok(Some(UNFINISHED.to_owned()));
+        }
+        self.take_turn().map(|_| None)
+    }
+
+    /// A new record for `options`, which are a request's.
+    pub(super) fn record(&self, kind: OperationKind, options: &Request) -> Record {
+        let id = format!("{:016x}", RandomState::new().hash_one(now()));
+        let agent = self.shared.config.agent.clone().or_else(|| options.agent.clone());
+        Record { agent, message: options.message.clone(), ..Record::new(id, kind) }
+    }
+}
+
+impl Turn<'_> {
+    /// The first reply for this key, if it has been used.
+    pub fn replay(&self, key: Option<&Keyed>) -> Result<Option<Receipt>> {
+        key.map_or(Ok(None), |key| self.engine.replay(&self.journal, key))
+    }
+
+    pub fn write(
+        &mut self,
+        mut record: Record,
+        plan: &Plan,
+        read: &BTreeMap<TreePath, Option<Blob>>,
+    ) -> Result<Receipt> {
+        let id = record.id.clone();
+        record.undoes = plan.undoes.clone();
+        if let Some(key) = &mut record.key {
+            (key.matches, key.warnings) = (plan.matches.clone(), plan.warnings.clone());
+        }
+        let job = Job { plan, read, record, monitor: &self.engine.monitor };
+        while_hashing(&plan.files, || self.engine.shared.target.write(job, &mut self.journal))?;
+        let mut receipt = Receipt { id: Some(id), ..plan.receipt() };
+        receipt.warnings.extend(
+            self.journal
+                .sweep()
+                .err()
+                .map(|error| format!("old history could not be dropped: {}", error.message())),
+        );
+        Ok(receipt)
+    }
+
+    /// Puts a refusal on record. If even that fails, the refusal is still what the caller needs.
+    pub fn refuse(
+        &mut self,
+        mut record: Record,
+        named: impl Iterator<Item = TreePath>,
+        error: ToolError,
+    ) -> ToolError {
+        let is_recorded = matches!(self.journal.newest_first().next(), Some(Ok(last)) if last.record.id == record.id);
+        if !is_recorded && self.journal.unfinished().next().is_none() {
+            record.refusal = Some(error.reason());
+            record.named = named
+                .take(MAX_NAMED)
+                .map(|path| self.engine.shared.target.root().then(&path))
+                .collect();
+            record.named.sort();
+            record.named.dedup();
+            let _ = self.journal.append(Entry::Refused(record));
+        }
+        error
+    }
+}
+
+/// Runs `write` while other threads compute the files' ids, each of which is a full pass.
+fn while_hashing<T>(files: &[PlannedFile], write: impl FnOnce() -> T) -> T {
+    if files.iter().map(PlannedFile::len).sum::<usize>() < WORTH_A_THREAD {
+        return write();
+    }
+    std::thread::scope(|scope| {
+        for id in [PlannedFile::old_id, PlannedFile::new_id] {
+            // If no thread can start, whoever needs the ids computes them.
+            let _ = std::thread::Builder::new()
+                .spawn_scoped(scope, move || files.iter().filter_map(id).count());
+        }
+        write()
+    })
+}

@@ -1,0 +1,91 @@
+//! Reading a file through the sandbox.
+
+use std::ops::{Bound, RangeBounds};
+
+use super::Engine;
+use crate::error::refuse;
+use crate::path::TreePath;
+use crate::text::charset::Charset;
+use crate::text::lines::Lines;
+use crate::text::preview::{PREVIEW_LINES, numbered};
+use crate::{FileId, Reason, Result, ToolError, View};
+
+/// A larger file is not copied merely for being looked at.
+const MAX_REMEMBERED: usize = 16 << 20;
+
+impl Engine {
+    /// A file's bytes. A sensitive file is `protected`.
+    pub fn read(&self, path: &str) -> Result<Vec<u8>> {
+        self.recover_for_reading()?;
+        let (_, blob) = self.overlay().read(path).map_err(|error| error.or_data("path", path))?;
+        Ok(std::sync::Arc::unwrap_or_clone(blob.bytes))
+    }
+
+    /// Some lines of a text file, counted from 1. A range that ends past the last line stops there.
+    ///
+    /// The version is kept in the history, so that its id can be a later request's `base`.
+    ///
+    /// ```
+    /// let engine = gixedit::Engine::in_memory([("a.txt", "one\ntwo\nthree\n")])?;
+    /// let view = engine.view("a.txt", 2..=9)?;
+    /// assert_eq!((view.lines, view.text.as_str()), ([2, 3], "two\nthree\n"));
+    /// # Ok::<(), gixedit::ToolError>(())
+    /// ```
+    pub fn view(&self, path: &str, lines: impl RangeBounds<usize>) -> Result<View> {
+        let first = match lines.start_bound() {
+            Bound::Included(&line) => line,
+            Bound::Excluded(&line) => line.saturating_add(1),
+            Bound::Unbounded => 1,
+        };
+        let last = match lines.end_bound() {
+            Bound::Included(&line) => line,
+            Bound::Excluded(&line) => line.saturating_sub(1),
+            Bound::Unbounded => usize::MAX,
+        };
+        self.view_lines(path, first, last).map_err(|error| error.or_data("path", path))
+    }
+
+    fn view_lines(&self, path: &str, first: usize, last: usize) -> Result<View> {
+        let target = &*self.shared.target;
+        let warnings = self.recover_for_reading()?.into_iter().collect();
+        let (path, blob) = self.overlay().read(path)?;
+        let charset = Charset::of(&blob.bytes, || target.attributes(&path).encoding);
+        if charset == Charset::Binary {
+            refuse!(Binary, "{path} is binary, so it has no lines to show");
+        }
+        let decoded = charset.decode(&blob.bytes);
+        let text = Lines::of_file(decoded.as_bytes());
+        let total_lines = text.count();
+        if first == 0 || first > last || first > total_lines.max(1) {
+            let message = format!(
+                "the range must start at a line from 1 to {total_lines}, and not end before it"
+            );
+            let error = ToolError::new(Reason::OutOfRange, message)
+                .about(&path)
+                .with_data("total_lines", total_lines);
+            return Err(error.with_data("preview", numbered(text.bytes, PREVIEW_LINES)));
+        }
+        let start = text.forward(text.first, first - 1);
+        let id = FileId::of(target.hash_kind(), [&blob.bytes[..]].into_iter());
+        // Without the copy, a later `base` is only unknown, so a failure must not cost the view.
+        let _ = self.remember(&target.root().then(&path), &id, &blob.bytes);
+        Ok(View {
+            id,
+            warnings,
+            path: path.to_string(),
+            lines: [first, last].map(|line| line.min(total_lines)),
+            total_lines,
+            text: decoded[start..text.forward(start, last - first + 1)].to_owned(),
+        })
+    }
+
+    /// Keeps a viewed version, so that a request can name it as its `base` after the file changes.
+    fn remember(&self, path: &TreePath, id: &FileId, bytes: &[u8]) -> Result<()> {
+        if bytes.len() > MAX_REMEMBERED || self.journal()?.remembers(path, id, bytes.len()) {
+            return Ok(());
+        }
+        let mut turn = self.take_turn()?;
+        turn.journal.remember(path, id, bytes)?;
+        turn.journal.sweep()
+    }
+}

@@ -1,0 +1,107 @@
+//! Keeps an error within 16 KiB, giving up the least useful detail first.
+
+use serde_json::{Map, Value};
+
+use super::Body;
+
+/// One byte short of 16 KiB, so that a line end fits too.
+const LIMIT: usize = 16 * 1024 - 1;
+/// Text that is this short is never worth cutting.
+const SHORT: usize = 256;
+
+pub(super) fn shrink_to_limit(body: &mut Body) {
+    while size(body) > LIMIT && (shed_later_failure(&mut body.data.details) || shed_text(body)) {}
+}
+
+fn size(value: &impl serde::Serialize) -> usize {
+    serde_json::to_vec(value).map_or(0, |json| json.len())
+}
+
+/// Thins out `more`: first previews, then passages from the back, then whole entries.
+fn shed_later_failure(details: &mut Map<String, Value>) -> bool {
+    let Some(Value::Array(more)) = details.get_mut("more") else { return false };
+    let mut drop_last = |key: &str| {
+        more.iter_mut().rev().any(|error| {
+            let data = error.get_mut("data").and_then(Value::as_object_mut);
+            data.is_some_and(|data| data.shift_remove(key).is_some())
+        })
+    };
+    drop_last("preview") || drop_last("nearest") || more.pop().is_some()
+}
+
+/// Halves the largest part. `nearest` goes last, since it is of use only when whole.
+fn shed_text(body: &mut Body) -> bool {
+    let details = &mut body.data.details;
+    let largest = details.iter_mut().filter(|(key, _)| *key != "nearest").map(|(_, value)| value);
+    match largest.max_by_key(|value| size(&**value)) {
+        Some(value) if size(value) > SHORT.max(body.message.len()) => halve(value),
+        _ if body.message.len() > SHORT => halve_text(&mut body.message, "…"),
+        _ => return clip_nearest(details) || drop_any(details),
+    }
+    true
+}
+
+fn clip_nearest(details: &mut Map<String, Value>) -> bool {
+    let Some(Value::Object(nearest)) = details.get_mut("nearest") else { return false };
+    match nearest.get_mut("text") {
+        Some(Value::String(text)) if text.len() > SHORT => halve_text(text, ""),
+        _ => return false,
+    }
+    nearest.insert("clipped".into(), true.into());
+    true
+}
+
+fn drop_any(details: &mut Map<String, Value>) -> bool {
+    let last = details.keys().next_back().cloned();
+    last.is_some_and(|key| details.shift_remove(&key).is_some())
+}
+
+fn halve(value: &mut Value) {
+    match value {
+        Value::String(text) => halve_text(text, "…"),
+        Value::Array(items) => items.truncate(items.len() / 2),
+        _ => *value = Value::Null,
+    }
+}
+
+fn halve_text(text: &mut String, mark: &str) {
+    text.truncate(text.floor_char_boundary((text.len() / 2).min(LIMIT)));
+    text.push_str(mark);
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::{Nearest, Reason, ToolError};
+
+    fn miss(text: String) -> ToolError {
+        let nearest = Nearest { lines: [1, 2], text, difference: "line 1".into(), clipped: false };
+        ToolError::new(Reason::NoMatch, "missed")
+            .with_data("preview", "p".repeat(2000))
+            .with_data("nearest", nearest)
+    }
+
+    #[test]
+    fn huge_values_of_any_shape_are_cut() {
+        let error = ToolError::new(Reason::Malformed, "\u{1}é".repeat(100_000))
+            .with_data("list", vec!["x".repeat(999); 999])
+            .with_data(&"k".repeat(99_999), 1);
+        assert!(error.to_json().len() <= LIMIT);
+        assert_eq!(error.reason(), Reason::Malformed);
+    }
+
+    #[test]
+    fn later_failures_give_way_to_the_first_passage() {
+        let error = miss("n".repeat(8000)).with_data("more", vec![miss("m".repeat(8000)); 10]);
+        assert!(error.to_json().len() <= LIMIT);
+        assert_eq!(error.nearest().unwrap().text.len(), 8000);
+        assert_eq!(error.data::<Vec<ToolError>>("more").unwrap().len(), 10);
+    }
+
+    #[test]
+    fn a_passage_that_escapes_badly_is_marked_as_clipped() {
+        let error = miss("\u{1}".repeat(8000));
+        assert!(error.to_json().len() <= LIMIT);
+        assert!(error.nearest().unwrap().clipped);
+    }
+}

@@ -1,0 +1,156 @@
+//! The real file system, reached only through a handle on the root.
+//!
+//! Each path is opened beneath that handle, so not even a link that appears between a check and a
+//! write can lead out of the root.
+
+use std::io::{self, BufWriter, Read, Write};
+use std::path::Path;
+
+use cap_std::fs::{Dir, FileType, OpenOptions};
+
+use super::platform::{self, retry_if_shared};
+use super::{FileSystem, NewFile, Stat};
+use crate::path::TreePath;
+use crate::tree::{Blob, Entry, Kind, Mode};
+
+pub(crate) struct Disk {
+    root: Dir,
+}
+
+impl Disk {
+    pub fn open(root: &Path) -> io::Result<Self> {
+        Ok(Self { root: Dir::open_ambient_dir(root, cap_std::ambient_authority())? })
+    }
+
+    pub fn below(&self, folder: &TreePath) -> io::Result<Self> {
+        Ok(Self { root: self.root.open_dir(native(folder))? })
+    }
+}
+
+fn native(path: &TreePath) -> &Path {
+    Path::new(if path.is_root() { "." } else { path.as_str() })
+}
+
+fn kind_of(file_type: FileType) -> Kind {
+    match file_type {
+        _ if file_type.is_file() => Kind::File,
+        _ if file_type.is_dir() => Kind::Folder,
+        _ if file_type.is_symlink() => Kind::Link,
+        _ => Kind::Special,
+    }
+}
+
+impl FileSystem for Disk {
+    fn stat(&self, path: &TreePath) -> io::Result<Option<Stat>> {
+        match self.root.symlink_metadata(native(path)) {
+            Ok(found) => {
+                Ok(Some(Stat { kind: kind_of(found.file_type()), stamp: platform::stamp(&found) }))
+            }
+            Err(error)
+                if matches!(
+                    error.kind(),
+                    io::ErrorKind::NotFound | io::ErrorKind::NotADirectory
+                ) =>
+            {
+                Ok(None)
+            }
+            Err(error) => Err(error),
+        }
+    }
+
+    fn read(&self, path: &TreePath, limit: u64) -> io::Result<Blob> {
+        let path = native(path);
+        let named = self.root.symlink_metadata(path)?;
+        if named.is_symlink() {
+            let target = self.root.read_link_contents(path)?.into_os_string().into_encoded_bytes();
+            return Ok(Blob {
+                bytes: target.into(),
+                mode: Mode::Link,
+                stamp: platform::stamp(&named),
+            });
+        }
+        let file = retry_if_shared(|| self.root.open_with(path, &platform::for_reading()))?;
+        let metadata = file.metadata()?;
+        if !metadata.is_file() {
+            return Err(io::Error::new(io::ErrorKind::Unsupported, "it is not a regular file"));
+        }
+        let mut bytes = Vec::new();
+        if metadata.len() <= limit {
+            bytes
+                .try_reserve_exact(metadata.len() as usize + 1)
+                .map_err(|_| io::ErrorKind::OutOfMemory)?;
+            file.into_std().take(limit.saturating_add(1)).read_to_end(&mut bytes)?;
+        }
+        if metadata.len().max(bytes.len() as u64) > limit {
+            return Err(io::ErrorKind::FileTooLarge.into());
+        }
+        let mut stamp = platform::stamp(&metadata);
+        stamp.is_foreign = platform::is_foreign(&self.root, path, &metadata);
+        Ok(Blob { bytes: bytes.into(), mode: platform::mode(&metadata), stamp })
+    }
+
+    fn list(&self, folder: &TreePath) -> io::Result<Vec<Entry>> {
+        let entries = self.root.read_dir(native(folder))?.map(|entry| {
+            let entry = entry?;
+            Ok(Entry {
+                name: entry.file_name().to_string_lossy().into_owned(),
+                kind: kind_of(entry.file_type()?),
+            })
+        });
+        entries.collect()
+    }
+
+    fn create(&self, path: &TreePath, new: NewFile<'_, '_>) -> io::Result<()> {
+        if new.mode == Mode::Link {
+            return platform::symlink(
+                &self.root,
+                new.pieces.flatten().copied().collect(),
+                native(path),
+            );
+        }
+        let file = self.root.open_with(native(path), &platform::for_creating(new.mode))?.into_std();
+        let mut writer = BufWriter::with_capacity(64 * 1024, &file);
+        for piece in new.pieces {
+            writer.write_all(piece)?;
+        }
+        writer.flush()?;
+        let predecessor = new
+            .successor_of
+            .and_then(|old| self.root.open_with(native(old), &platform::for_reading()).ok());
+        platform::set_metadata(&file, new.mode, predecessor.map(cap_std::fs::File::into_std))?;
+        if new.sync { file.sync_all() } else { Ok(()) }
+    }
+
+    fn overwrite(&self, path: &TreePath, bytes: &[u8], sync: bool) -> io::Result<()> {
+        let mut file =
+            retry_if_shared(|| self.root.open_with(native(path), OpenOptions::new().write(true)))?;
+        file.write_all(bytes)?;
+        file.set_len(bytes.len() as u64)?;
+        if sync { file.sync_all() } else { Ok(()) }
+    }
+
+    fn rename(&self, from: &TreePath, to: &TreePath) -> io::Result<()> {
+        retry_if_shared(|| self.root.rename(native(from), &self.root, native(to)))
+    }
+
+    fn hard_link(&self, from: &TreePath, to: &TreePath) -> io::Result<()> {
+        self.root.hard_link(native(from), &self.root, native(to))
+    }
+
+    fn remove_file(&self, path: &TreePath) -> io::Result<()> {
+        retry_if_shared(|| self.root.remove_file(native(path)))
+    }
+
+    fn create_folder(&self, path: &TreePath) -> io::Result<()> {
+        self.root.create_dir(native(path))
+    }
+
+    fn remove_folder(&self, path: &TreePath) -> io::Result<()> {
+        retry_if_shared(|| self.root.remove_dir(native(path)))
+    }
+
+    fn sync_folder(&self, path: &TreePath) -> io::Result<()> {
+        // Windows cannot open a folder for this, and NTFS journals its entries anyway.
+        if cfg!(unix) { self.root.open(native(path))?.sync_all() } else { Ok(()) }
+    }
+}

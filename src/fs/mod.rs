@@ -1,0 +1,65 @@
+//! Every call that reads or changes the work tree, behind one trait so that tests can make it fail.
+
+mod disk;
+pub(crate) mod layout;
+pub(crate) mod lock;
+mod platform;
+pub(crate) mod state;
+#[cfg(test)]
+pub(crate) mod twin;
+
+use std::io;
+
+pub(crate) use disk::Disk;
+
+use crate::path::TreePath;
+use crate::tree::{Blob, Entry, Kind, Mode, Stamp};
+
+/// A folder and what lies beneath it. No call follows a link at the end of its path.
+pub(crate) trait FileSystem: Send + Sync {
+    /// What is at `path`, if anything.
+    fn stat(&self, path: &TreePath) -> io::Result<Option<Stat>>;
+
+    /// A file's bytes or a link's target. A file of over `limit` bytes is `FileTooLarge`.
+    fn read(&self, path: &TreePath, limit: u64) -> io::Result<Blob>;
+
+    fn list(&self, folder: &TreePath) -> io::Result<Vec<Entry>>;
+
+    /// Makes a file or link that must not exist yet. After a failure, a part of it may exist.
+    fn create(&self, path: &TreePath, new: NewFile<'_, '_>) -> io::Result<()>;
+
+    /// Writes over a file's own bytes from its start, and then cuts off any that are left.
+    fn overwrite(&self, path: &TreePath, bytes: &[u8], sync: bool) -> io::Result<()>;
+
+    /// Moves a file or link, in one step and over any file at `to`.
+    fn rename(&self, from: &TreePath, to: &TreePath) -> io::Result<()>;
+
+    /// Gives a file or link a second name.
+    fn hard_link(&self, from: &TreePath, to: &TreePath) -> io::Result<()>;
+
+    fn remove_file(&self, path: &TreePath) -> io::Result<()>;
+
+    fn create_folder(&self, path: &TreePath) -> io::Result<()>;
+
+    /// Removes a folder if it is empty.
+    fn remove_folder(&self, path: &TreePath) -> io::Result<()>;
+
+    /// Waits until a folder's entries would survive a power loss.
+    fn sync_folder(&self, path: &TreePath) -> io::Result<()>;
+}
+
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Stat {
+    pub kind: Kind,
+    pub stamp: Stamp,
+}
+
+/// What [`FileSystem::create`] writes.
+pub(crate) struct NewFile<'a, 'b> {
+    pub pieces: &'b mut dyn Iterator<Item = &'a [u8]>,
+    pub mode: Mode,
+    /// The file whose owner and extended attributes it takes over, where it can.
+    pub successor_of: Option<&'b TreePath>,
+    /// Wait until the bytes would survive a power loss.
+    pub sync: bool,
+}

@@ -1,0 +1,377 @@
+//! A file system and a state folder in memory, for tests. Any call can fail, the process can die at
+//! any call, and the power can go.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::io::{self, ErrorKind};
+use std::sync::{Arc, Mutex, MutexGuard};
+
+use super::{FileSystem, NewFile, Stat};
+use crate::journal::store::{Access, Listed, StateFile, Store, lock, now};
+use crate::path::TreePath;
+use crate::tree::{Blob, Entry, Kind, Mode, Stamp};
+
+#[derive(Clone, Copy, Debug)]
+pub enum Fault {
+    /// That one call fails. A write gets half way.
+    Error,
+    /// That call and all after it fail, until a restart.
+    Crash,
+}
+
+#[derive(Clone, Debug, Default)]
+pub struct Quirks {
+    pub folds_case: bool,
+    pub lacks_hard_links: bool,
+    /// Files that cannot be renamed, or renamed over.
+    pub mount_points: BTreeSet<TreePath>,
+}
+
+#[derive(Clone)]
+struct Inode {
+    bytes: Vec<u8>,
+    flushed: Vec<u8>,
+    mode: Mode,
+    writes: i128,
+}
+
+/// Each path's inode, or `None` for a folder.
+type Names = BTreeMap<TreePath, Option<usize>>;
+
+#[derive(Clone, Default)]
+pub struct World {
+    pub quirks: Quirks,
+    inodes: Vec<Inode>,
+    names: Names,
+    flushed_names: Names,
+    /// `names` after each unflushed change, and the folders that it touched. As in a journaling
+    /// file system, flushing a change flushes those before it.
+    unflushed: Vec<(Names, [TreePath; 2])>,
+    state: BTreeMap<String, usize>,
+    flushed_state: BTreeMap<String, usize>,
+    /// How many calls succeed before the fault.
+    fault: Option<(usize, Fault)>,
+    has_struck: bool,
+}
+
+#[derive(Clone, Default)]
+pub struct Twin(Arc<Mutex<World>>);
+
+impl Twin {
+    pub fn world(&self) -> MutexGuard<'_, World> {
+        lock(&self.0)
+    }
+
+    /// An independent copy.
+    pub fn fork(&self) -> Self {
+        Self(Arc::new(Mutex::new(self.world().clone())))
+    }
+
+    fn call(&self) -> io::Result<MutexGuard<'_, World>> {
+        let mut world = self.world();
+        world.count_call().map(|()| world)
+    }
+}
+
+impl World {
+    pub fn arm(&mut self, calls: usize, fault: Fault) {
+        (self.fault, self.has_struck) = (Some((calls, fault)), false);
+    }
+
+    /// Ends any fault, and says whether it struck.
+    pub fn restart(&mut self) -> bool {
+        self.fault = None;
+        std::mem::take(&mut self.has_struck)
+    }
+
+    /// Drops whatever was not flushed. With `keeps_names`, all renames made it but no data.
+    pub fn lose_power(&mut self, keeps_names: bool) {
+        if !keeps_names {
+            (self.names, self.state) = (self.flushed_names.clone(), self.flushed_state.clone());
+        }
+        self.inodes.iter_mut().for_each(|inode| inode.bytes = inode.flushed.clone());
+        self.flush_everything();
+    }
+
+    pub fn flush_everything(&mut self) {
+        (self.flushed_names, self.flushed_state) = (self.names.clone(), self.state.clone());
+        self.unflushed.clear();
+        self.inodes.iter_mut().for_each(|inode| inode.flushed = inode.bytes.clone());
+    }
+
+    /// Saves a file as another program would, with its folders.
+    pub fn put(&mut self, path: &str, text: &str, mode: Mode) {
+        let path = TreePath::parse(path).unwrap();
+        self.names.extend(path.ancestors().map(|folder| (folder, None)));
+        let inode = self.new_inode(text.into(), mode);
+        self.names.insert(path, Some(inode));
+        self.flush_everything();
+    }
+
+    /// Every path, with a file's mode and text.
+    pub fn tree(&self) -> BTreeMap<String, Option<(Mode, String)>> {
+        let file = |inode: &Inode| (inode.mode, String::from_utf8_lossy(&inode.bytes).into_owned());
+        self.names
+            .iter()
+            .map(|(path, inode)| (path.to_string(), inode.map(|inode| file(&self.inodes[inode]))))
+            .collect()
+    }
+
+    pub fn state_file(&self, name: &str) -> &[u8] {
+        &self.inodes[self.state[name]].bytes
+    }
+
+    fn count_call(&mut self) -> io::Result<()> {
+        match &mut self.fault {
+            Some((0, fault)) => {
+                self.fault = Some((0, *fault)).filter(|(_, fault)| matches!(fault, Fault::Crash));
+                self.has_struck = true;
+                Err(io::Error::other("an injected fault"))
+            }
+            Some((calls, _)) => {
+                *calls -= 1;
+                Ok(())
+            }
+            None => Ok(()),
+        }
+    }
+
+    /// Writes `bytes`, or if a fault strikes right now, half of them.
+    fn write(&mut self, inode: usize, offset: usize, bytes: &[u8]) -> io::Result<()> {
+        let (was_dead, result) = (self.has_struck, self.count_call());
+        let len =
+            if result.is_ok() { bytes.len() } else { usize::from(!was_dead) * bytes.len() / 2 };
+        let inode = &mut self.inodes[inode];
+        if len > 0 {
+            inode.bytes.resize(inode.bytes.len().max(offset + len), 0);
+            inode.bytes[offset..offset + len].copy_from_slice(&bytes[..len]);
+            inode.writes += 1;
+        }
+        result
+    }
+
+    fn flush(&mut self, inode: usize) -> io::Result<()> {
+        self.count_call().map(|()| self.inodes[inode].flushed = self.inodes[inode].bytes.clone())
+    }
+
+    fn new_inode(&mut self, bytes: Vec<u8>, mode: Mode) -> usize {
+        self.inodes.push(Inode { bytes, flushed: Vec::new(), mode, writes: 0 });
+        self.inodes.len() - 1
+    }
+
+    fn find(&self, path: &TreePath) -> io::Result<(TreePath, Option<usize>)> {
+        let is_it = |name: &TreePath| {
+            name == path
+                || (self.quirks.folds_case && name.as_str().eq_ignore_ascii_case(path.as_str()))
+        };
+        let found = self
+            .names
+            .iter()
+            .find(|(name, _)| is_it(name))
+            .map(|(name, inode)| (name.clone(), *inode));
+        found.or(path.is_root().then(Default::default)).ok_or_else(|| ErrorKind::NotFound.into())
+    }
+
+    fn file(&self, path: &TreePath) -> io::Result<(TreePath, usize)> {
+        let (name, inode) = self.find(path)?;
+        Ok((name, inode.ok_or(ErrorKind::IsADirectory)?))
+    }
+
+    fn stat(&self, inode: Option<usize>, path: &TreePath) -> Stat {
+        let Some(number) = inode else {
+            let inode = self.names.keys().position(|name| name == path).unwrap_or_default() as u64;
+            return Stat { kind: Kind::Folder, stamp: Stamp { inode, ..Stamp::default() } };
+        };
+        let inode = &self.inodes[number];
+        let stamp = Stamp {
+            inode: number as u64,
+            size: inode.bytes.len() as u64,
+            changed: [inode.writes; 2],
+            hard_links: 1,
+            ..Stamp::default()
+        };
+        Stat { kind: inode.mode.kind(), stamp }
+    }
+
+    /// Frees `from` and gives `to` to `node`, as one change.
+    fn change(
+        &mut self,
+        from: Option<&TreePath>,
+        to: Option<(&TreePath, Option<usize>)>,
+        may_replace: bool,
+    ) -> io::Result<()> {
+        let paths = [from, to.map(|(path, _)| path)];
+        if paths.iter().flatten().any(|path| self.quirks.mount_points.contains(path)) {
+            return Err(ErrorKind::ResourceBusy.into());
+        }
+        if let Some((path, node)) = to {
+            if self.find(&path.parent())?.1.is_some() {
+                return Err(ErrorKind::NotADirectory.into());
+            }
+            match self.find(path) {
+                Ok((name, Some(_))) if may_replace => drop(self.names.remove(&name)),
+                Ok(_) => return Err(ErrorKind::AlreadyExists.into()),
+                Err(_) => {}
+            }
+            self.names.insert(path.clone(), node);
+        }
+        from.map(|path| self.names.remove(path));
+        let folders =
+            paths.map(|path| path.or(from).or(paths[1]).map(TreePath::parent).unwrap_or_default());
+        self.unflushed.push((self.names.clone(), folders));
+        Ok(())
+    }
+}
+
+impl FileSystem for Twin {
+    fn stat(&self, path: &TreePath) -> io::Result<Option<Stat>> {
+        let world = self.call()?;
+        Ok(world.find(path).ok().map(|(name, inode)| world.stat(inode, &name)))
+    }
+
+    fn read(&self, path: &TreePath, _limit: u64) -> io::Result<Blob> {
+        let world = self.call()?;
+        let (name, inode) = world.file(path)?;
+        let Inode { bytes, mode, .. } = world.inodes[inode].clone();
+        Ok(Blob { bytes: bytes.into(), mode, stamp: world.stat(Some(inode), &name).stamp })
+    }
+
+    fn list(&self, folder: &TreePath) -> io::Result<Vec<Entry>> {
+        let world = self.call()?;
+        let children = world.names.iter().filter(|(path, _)| path.parent() == *folder);
+        Ok(children
+            .map(|(path, inode)| Entry {
+                name: path.name().to_owned(),
+                kind: world.stat(*inode, path).kind,
+            })
+            .collect())
+    }
+
+    fn create(&self, path: &TreePath, new: NewFile<'_, '_>) -> io::Result<()> {
+        let mut world = self.call()?;
+        let mode = if let Mode::New { executable } = new.mode {
+            Mode::File(0o644).with_executable(executable)
+        } else {
+            new.mode
+        };
+        let inode = world.new_inode(Vec::new(), mode);
+        world.change(None, Some((path, Some(inode))), false)?;
+        world.write(inode, 0, &new.pieces.collect::<Vec<_>>().concat())?;
+        if new.sync { world.flush(inode) } else { Ok(()) }
+    }
+
+    fn overwrite(&self, path: &TreePath, bytes: &[u8], sync: bool) -> io::Result<()> {
+        let mut world = self.call()?;
+        let (_, inode) = world.file(path)?;
+        world.write(inode, 0, bytes)?;
+        world.count_call()?;
+        world.inodes[inode].bytes.truncate(bytes.len());
+        if sync { world.flush(inode) } else { Ok(()) }
+    }
+
+    fn rename(&self, from: &TreePath, to: &TreePath) -> io::Result<()> {
+        let mut world = self.call()?;
+        let (from, inode) = world.file(from)?;
+        // Between two names of one file, a rename does nothing at all.
+        if world.file(to).is_ok_and(|(_, other)| other == inode) {
+            return Ok(());
+        }
+        world.change(Some(&from), Some((to, Some(inode))), true)
+    }
+
+    fn hard_link(&self, from: &TreePath, to: &TreePath) -> io::Result<()> {
+        let mut world = self.call()?;
+        let (from, inode) = world.file(from)?;
+        if world.quirks.lacks_hard_links || world.quirks.mount_points.contains(&from) {
+            return Err(ErrorKind::CrossesDevices.into());
+        }
+        world.change(None, Some((to, Some(inode))), false)
+    }
+
+    fn remove_file(&self, path: &TreePath) -> io::Result<()> {
+        let mut world = self.call()?;
+        let (path, _) = world.file(path)?;
+        world.change(Some(&path), None, false)
+    }
+
+    fn create_folder(&self, path: &TreePath) -> io::Result<()> {
+        self.call()?.change(None, Some((path, None)), false)
+    }
+
+    fn remove_folder(&self, path: &TreePath) -> io::Result<()> {
+        let mut world = self.call()?;
+        match world.find(path)? {
+            (_, Some(_)) => Err(ErrorKind::NotADirectory.into()),
+            (path, None) if path.descendants_in(&world.names).next().is_some() => {
+                Err(ErrorKind::DirectoryNotEmpty.into())
+            }
+            (path, None) => world.change(Some(&path), None, false),
+        }
+    }
+
+    fn sync_folder(&self, path: &TreePath) -> io::Result<()> {
+        let mut world = self.call()?;
+        if let Some(last) = world.unflushed.iter().rposition(|(_, folders)| folders.contains(path))
+        {
+            world.flushed_names = world.unflushed[last].0.clone();
+            world.unflushed.drain(..=last);
+        }
+        Ok(())
+    }
+}
+
+impl Store for Twin {
+    fn open(&self, name: &str, access: Access) -> io::Result<Option<Box<dyn StateFile>>> {
+        let mut world = self.call()?;
+        if access == Access::Create && !world.state.contains_key(name) {
+            let inode = world.new_inode(Vec::new(), Mode::File(0o600));
+            world.state.insert(name.to_owned(), inode);
+        }
+        Ok(world
+            .state
+            .get(name)
+            .map(|&inode| Box::new((self.clone(), inode)) as Box<dyn StateFile>))
+    }
+
+    fn list(&self) -> io::Result<Vec<Listed>> {
+        let world = self.call()?;
+        let listed = |(name, &inode): (&String, &usize)| Listed {
+            name: name.clone(),
+            size: world.inodes[inode].bytes.len() as u64,
+            modified: now(),
+        };
+        Ok(world.state.iter().map(listed).collect())
+    }
+
+    fn remove(&self, name: &str) -> io::Result<()> {
+        self.call()?.state.remove(name).map(drop).ok_or_else(|| ErrorKind::NotFound.into())
+    }
+
+    fn sync(&self) -> io::Result<()> {
+        self.call().map(|mut world| world.flushed_state = world.state.clone())
+    }
+}
+
+impl StateFile for (Twin, usize) {
+    fn size(&self) -> io::Result<u64> {
+        Ok(self.0.call()?.inodes[self.1].bytes.len() as u64)
+    }
+
+    fn read_at(&self, offset: u64, buffer: &mut [u8]) -> io::Result<()> {
+        io::Read::read_exact(
+            &mut self.0.call()?.inodes[self.1].bytes.get(offset as usize..).unwrap_or_default(),
+            buffer,
+        )
+    }
+
+    fn write_at(&self, offset: u64, bytes: &[u8]) -> io::Result<()> {
+        self.0.world().write(self.1, offset as usize, bytes)
+    }
+
+    fn resize(&self, size: u64) -> io::Result<()> {
+        self.0.call().map(|mut world| world.inodes[self.1].bytes.resize(size as usize, 0))
+    }
+
+    fn sync(&self) -> io::Result<()> {
+        self.0.world().flush(self.1)
+    }
+}

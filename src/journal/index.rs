@@ -1,0 +1,181 @@
+//! A hash table in a file, from names to journal offsets, so that no look-up reads the journal through.
+//!
+//! It is only a cache. If it is missing, damaged or ahead of the journal, it is built again.
+
+use std::io;
+
+use sha1::{Digest, Sha1};
+
+use super::store::StateFile;
+use crate::path::TreePath;
+
+const MAGIC: u64 = u64::from_le_bytes(*b"GXindex1");
+const HEADER: u64 = 64;
+const SLOT: u64 = 16;
+/// Slots are read this many at a time, and a name's search starts at such a group.
+const GROUP: u64 = 8;
+const FIRST_CAPACITY: u64 = 1024;
+
+/// The number of hex digits by which a version is found: the fewest that `base` may give.
+pub(super) const ID_DIGITS: usize = 7;
+
+/// What can be looked up. Each leads to the newest applied record that it fits.
+#[derive(Clone, Copy)]
+pub(super) enum Name<'a> {
+    Operation(&'a str),
+    Key(&'a str),
+    /// An undo of the operation with this id.
+    UndoOf(&'a str),
+    Path(&'a TreePath),
+    /// An operation that left this path with an id that starts so.
+    Version(&'a TreePath, &'a str),
+}
+
+impl Name<'_> {
+    /// Never 0, which marks a free slot.
+    pub fn hash(self) -> u64 {
+        let (tag, text, id) = match self {
+            Self::Operation(id) => (b'o', id, ""),
+            Self::Key(key) => (b'k', key, ""),
+            Self::UndoOf(id) => (b'u', id, ""),
+            Self::Path(path) => (b'p', path.as_str(), ""),
+            Self::Version(path, id) => (b'v', path.as_str(), id.get(..ID_DIGITS).unwrap_or(id)),
+        };
+        let digest = Sha1::new().chain_update([tag]).chain_update(text).chain_update(id).finalize();
+        words(&digest).next().unwrap_or_default().max(1)
+    }
+}
+
+fn words(bytes: &[u8]) -> impl Iterator<Item = u64> {
+    bytes.as_chunks().0.iter().map(|&word| u64::from_le_bytes(word))
+}
+
+/// What the journal adds up to, as far as `covered`.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub(super) struct Summary {
+    /// The journal up to here is indexed, and holds no unfinished operation.
+    pub covered: u64,
+    /// Content of the records before this offset may be gone.
+    pub dropped_before: u64,
+    /// The number of the content file that is being filled.
+    pub content_file: u64,
+    /// How many bytes were stored since the size limit was last enforced.
+    pub unswept: u64,
+}
+
+pub(super) struct Index {
+    file: Box<dyn StateFile>,
+    pub summary: Summary,
+    capacity: u64,
+    used: u64,
+}
+
+impl Index {
+    /// The index in `file`, or the file back if it holds no intact one for a journal of this size.
+    pub fn load(
+        file: Box<dyn StateFile>,
+        journal_size: u64,
+    ) -> io::Result<Result<Self, Box<dyn StateFile>>> {
+        let size = file.size()?;
+        let header = if size >= HEADER { file.read(0, HEADER)? } else { Vec::new() };
+        Ok(match words(&header).collect::<Vec<_>>()[..] {
+            [MAGIC, covered, dropped_before, content_file, unswept, capacity, used, crc]
+                if crc == u64::from(crc32fast::hash(&header[..56]))
+                    && covered <= journal_size
+                    && capacity >= FIRST_CAPACITY
+                    && capacity.is_power_of_two()
+                    && (size - HEADER) / SLOT == capacity =>
+            {
+                let summary = Summary { covered, dropped_before, content_file, unswept };
+                Ok(Self { file, summary, capacity, used })
+            }
+            _ => Err(file),
+        })
+    }
+
+    pub fn empty(file: Box<dyn StateFile>) -> io::Result<Self> {
+        file.resize(0)?;
+        file.resize(HEADER + FIRST_CAPACITY * SLOT)?;
+        Ok(Self { file, summary: Summary::default(), capacity: FIRST_CAPACITY, used: 0 })
+    }
+
+    /// Writes the summary. With `sync`, the slots that it vouches for are made durable first.
+    pub fn save(&self, sync: bool) -> io::Result<()> {
+        if sync {
+            self.file.sync()?;
+        }
+        let Summary { covered, dropped_before, content_file, unswept } = self.summary;
+        let fields =
+            [MAGIC, covered, dropped_before, content_file, unswept, self.capacity, self.used];
+        let mut header = fields.map(u64::to_le_bytes).concat();
+        header.extend(u64::from(crc32fast::hash(&header)).to_le_bytes());
+        self.file.write_at(0, &header)
+    }
+
+    pub fn get(&self, name: Name<'_>) -> io::Result<Option<u64>> {
+        Ok(self.probe(name.hash())?.and_then(|(_, offset)| offset))
+    }
+
+    pub fn set(&mut self, name: Name<'_>, offset: u64) -> io::Result<()> {
+        let hash = name.hash();
+        loop {
+            match self.probe(hash)? {
+                Some((slot, earlier)) if 2 * self.used < self.capacity => {
+                    self.used += u64::from(earlier.is_none());
+                    return self.file.write_at(
+                        HEADER + slot * SLOT,
+                        &[hash, offset].map(u64::to_le_bytes).concat(),
+                    );
+                }
+                _ => self.grow()?,
+            }
+        }
+    }
+
+    /// The slot that holds `hash` and its offset, or else the first free one, unless all are taken.
+    fn probe(&self, hash: u64) -> io::Result<Option<(u64, Option<u64>)>> {
+        let mut group = [0; (GROUP * SLOT) as usize];
+        for step in (0..self.capacity).step_by(GROUP as usize) {
+            let first = (home(hash, self.capacity) + step) % self.capacity;
+            self.file.read_at(HEADER + first * SLOT, &mut group)?;
+            for (slot, [held, offset]) in (first..).zip(slots(&group)) {
+                if held == hash || held == 0 {
+                    return Ok(Some((slot, (held == hash).then_some(offset))));
+                }
+            }
+        }
+        Ok(None)
+    }
+
+    /// The header is void meanwhile, so a crash here only costs a rebuild.
+    fn grow(&mut self) -> io::Result<()> {
+        let old = self.file.read(HEADER, self.capacity * SLOT)?;
+        let mut table = vec![[0, 0]; 4 * self.capacity as usize];
+        (self.capacity, self.used) = (4 * self.capacity, 0);
+        for [hash, offset] in slots(&old).filter(|[hash, _]| *hash != 0) {
+            let mut slot = home(hash, self.capacity) as usize;
+            while table[slot][0] != 0 {
+                slot = (slot + 1) % table.len();
+            }
+            table[slot] = [hash, offset];
+            self.used += 1;
+        }
+        let table: Vec<u8> = table.into_iter().flatten().flat_map(u64::to_le_bytes).collect();
+        self.file.resize(0)?;
+        // Page by page, as the system would otherwise cache it in units that are slow to update.
+        (HEADER..)
+            .step_by(4096)
+            .zip(table.chunks(4096))
+            .try_for_each(|(at, page)| self.file.write_at(at, page))?;
+        self.save(true)
+    }
+}
+
+fn home(hash: u64, capacity: u64) -> u64 {
+    hash % capacity / GROUP * GROUP
+}
+
+fn slots(bytes: &[u8]) -> impl Iterator<Item = [u64; 2]> {
+    let mut words = words(bytes);
+    std::iter::from_fn(move || Some([words.next()?, words.next()?]))
+}

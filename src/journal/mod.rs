@@ -1,0 +1,280 @@
+//! The append-only record of a work tree's operations: intent log, undo data, audit log and keys.
+//!
+//! Opening it reads only what follows the last finished operation, so no call slows as it grows.
+
+mod content;
+mod frame;
+mod index;
+mod query;
+pub(crate) mod record;
+mod recording;
+mod retention;
+pub(crate) mod store;
+mod versions;
+
+use std::cell::RefCell;
+use std::collections::HashMap;
+use std::io;
+use std::rc::Rc;
+
+use crate::{Reason, Result, ToolError};
+use frame::Fault;
+use index::{Index, Name};
+use record::{Entry, Record};
+use store::{Access, MemoryFile, StateFile, Store};
+
+const JOURNAL: &str = "journal";
+const INDEX: &str = "index";
+
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Settings {
+    /// Whether the caller holds the lock and may write.
+    pub is_writable: bool,
+    /// Make each step durable before the next.
+    pub sync: bool,
+    /// How many bytes of old content to keep.
+    pub content_limit: u64,
+}
+
+pub(crate) struct Journal<'a> {
+    store: &'a dyn Store,
+    settings: Settings,
+    /// `None` until there is a first entry, so that looking creates nothing.
+    files: Option<Files>,
+    /// Where the next frame goes.
+    end: u64,
+    /// The entries of an operation that is not finished, with their offsets.
+    unfinished: Vec<(u64, Entry)>,
+    /// One record can be about thousands of files, each of which leads back to it.
+    records: RefCell<HashMap<u64, Rc<Record>>>,
+}
+
+struct Files {
+    frames: Box<dyn StateFile>,
+    index: Index,
+}
+
+impl<'a> Journal<'a> {
+    pub fn open(store: &'a dyn Store, settings: Settings) -> Result<Self> {
+        let mut journal = Self {
+            store,
+            settings,
+            files: None,
+            end: 0,
+            unfinished: Vec::new(),
+            records: RefCell::default(),
+        };
+        let access = if settings.is_writable { Access::Write } else { Access::Read };
+        if let Some(frames) = store.open(JOURNAL, access).map_err(|error| journal.failure(error))? {
+            journal.load(frames).map_err(|fault| journal.failure(fault))?;
+        }
+        Ok(journal)
+    }
+
+    fn load(&mut self, frames: Box<dyn StateFile>) -> Result<(), Fault> {
+        let size = frames.size()?;
+        let is_writable = self.settings.is_writable;
+        let saved =
+            self.store.open(INDEX, if is_writable { Access::Create } else { Access::Read })?;
+        let (index, may_index) = match saved.map(|file| Index::load(file, size)).transpose()? {
+            Some(Ok(index)) => (index, is_writable),
+            Some(Err(file)) if is_writable => (Index::empty(file)?, true),
+            _ => (Index::empty(Box::<MemoryFile>::default())?, true),
+        };
+        let before = index.summary;
+        self.end = before.covered;
+        let files = self.files.insert(Files { frames, index });
+        while self.end < size {
+            let (payload, next) = match frame::read(&*files.frames, self.end, size) {
+                Err(Fault::Broken(offset)) if frame::is_torn(&*files.frames, offset, size)? => {
+                    break;
+                }
+                read => read?,
+            };
+            self.unfinished.push((self.end, decode(&payload, self.end)?));
+            self.end = next;
+            if let Some(finished) = take_finished(&mut self.unfinished).filter(|_| may_index) {
+                absorb(&mut files.index, &finished, next)?;
+            }
+        }
+        if is_writable && self.end < size {
+            files.frames.resize(self.end)?;
+        }
+        if is_writable && files.index.summary != before {
+            files.index.save(true)?;
+        }
+        Ok(())
+    }
+
+    /// The entries of an operation that was interrupted, or that another process is in the middle of.
+    pub fn unfinished(&self) -> impl Iterator<Item = &Entry> {
+        self.unfinished.iter().map(|(_, entry)| entry)
+    }
+
+    #[cfg(feature = "fs")]
+    pub fn is_synced(&self) -> bool {
+        self.settings.sync
+    }
+
+    /// Adds an entry whole or not at all.
+    pub fn append(&mut self, entry: Entry) -> Result<()> {
+        self.try_append(entry).map_err(|fault| self.failure(fault))
+    }
+
+    fn try_append(&mut self, entry: Entry) -> Result<(), Fault> {
+        let (sync, start) = (self.settings.sync, self.end);
+        let frame = frame::encode(&serde_json::to_vec(&entry).map_err(io::Error::from)?)?;
+        let store = self.store;
+        let files = self.files_to_write()?;
+        let write = || {
+            files.frames.write_at(start, &frame)?;
+            // A run that did not sync may have made the journal, so its name is flushed each time.
+            if sync && matches!(entry, Entry::Begin(_)) {
+                store.sync()?;
+            }
+            if sync { files.frames.sync() } else { Ok(()) }
+        };
+        if let Err(error) = write() {
+            let _ = files.frames.resize(start);
+            return Err(error.into());
+        }
+        self.end += frame.len() as u64;
+        self.unfinished.push((start, entry));
+        if let Some((finished, files)) =
+            take_finished(&mut self.unfinished).zip(self.files.as_mut())
+        {
+            // The entry stands. If the index cannot follow now, the next command catches up.
+            if absorb(&mut files.index, &finished, self.end)
+                .and_then(|()| files.index.save(sync))
+                .is_err()
+            {
+                self.files = None;
+            }
+        }
+        Ok(())
+    }
+
+    fn files_to_write(&mut self) -> Result<&mut Files, Fault> {
+        if self.files.is_none() && self.settings.is_writable {
+            self.unfinished.clear();
+            self.load(self.store.create(JOURNAL)?).inspect_err(|_| self.files = None)?;
+        }
+        let is_writable = self.settings.is_writable;
+        self.files
+            .as_mut()
+            .filter(|_| is_writable)
+            .ok_or(Fault::Io(io::ErrorKind::PermissionDenied.into()))
+    }
+
+    /// The applied record at `offset`.
+    fn record_at(&self, offset: u64) -> Result<Rc<Record>> {
+        if let Some(record) = self.records.borrow().get(&offset) {
+            return Ok(record.clone());
+        }
+        let read = || {
+            let files = self.files.as_ref().ok_or(Fault::Broken(offset))?;
+            match decode(&frame::read(&*files.frames, offset, self.end)?.0, offset)? {
+                Entry::Ready(record) => Ok(Rc::new(record)),
+                _ => Err(Fault::Broken(offset)),
+            }
+        };
+        let record = read().map_err(|fault| self.failure(fault))?;
+        self.records.borrow_mut().insert(offset, record.clone());
+        Ok(record)
+    }
+
+    fn offset_of(&self, name: Name<'_>) -> Result<Option<u64>> {
+        let Some(files) = &self.files else { return Ok(None) };
+        // Slots can be ahead of the journal: after a power loss, or while another process writes.
+        let offset = files.index.get(name).map_err(|error| self.failure(error))?;
+        Ok(offset.filter(|&offset| offset < self.end))
+    }
+
+    fn find(&self, name: Name<'_>) -> Result<Option<Rc<Record>>> {
+        self.offset_of(name)?.map(|offset| self.record_at(offset)).transpose()
+    }
+
+    fn failure(&self, fault: impl Into<Fault>) -> ToolError {
+        use io::ErrorKind::*;
+        let path = self.store.describe(JOURNAL);
+        match fault.into() {
+            Fault::Io(error)
+                if matches!(
+                    error.kind(),
+                    PermissionDenied
+                        | ReadOnlyFilesystem
+                        | NotADirectory
+                        | AlreadyExists
+                        | NotFound
+                ) =>
+            {
+                ToolError::new(
+                    Reason::Denied,
+                    format!(
+                        "cannot write the state at {path}: {error}; choose another folder with --state-dir"
+                    ),
+                )
+            }
+            Fault::Io(error) => ToolError::io(format_args!("keep the state at {path}"), &error),
+            Fault::Broken(offset) => ToolError::new(
+                Reason::Io,
+                format!(
+                    "{path} is damaged near byte {offset}, and was left as it is; restore it, or move its folder away to start a new history"
+                ),
+            ),
+            Fault::NewerVersion(version) => ToolError::new(
+                Reason::Unsupported,
+                format!(
+                    "{path} has format version {version}, which needs a newer gixedit; it was left as it is"
+                ),
+            ),
+        }
+    }
+}
+
+fn decode(payload: &[u8], offset: u64) -> Result<Entry, Fault> {
+    serde_json::from_slice(payload).map_err(|_| Fault::Broken(offset))
+}
+
+/// All the entries, if the last one finishes an operation.
+fn take_finished(entries: &mut Vec<(u64, Entry)>) -> Option<Vec<(u64, Entry)>> {
+    let is_finished = matches!(
+        entries.last(),
+        Some((_, Entry::Clean | Entry::Refused(_) | Entry::Dropped { .. }))
+    );
+    is_finished.then(|| std::mem::take(entries))
+}
+
+/// Indexes one finished operation, whose entries reach up to `end`.
+fn absorb(index: &mut Index, entries: &[(u64, Entry)], end: u64) -> io::Result<()> {
+    let is_applied = entries.iter().any(|(_, entry)| matches!(entry, Entry::End { applied: true }));
+    for (offset, entry) in entries {
+        match entry {
+            Entry::Ready(record) if is_applied => {
+                let own = [
+                    Some(Name::Operation(&record.id)),
+                    record.key.as_ref().map(|keyed| Name::Key(&keyed.key)),
+                    record.undoes.as_deref().map(Name::UndoOf),
+                ];
+                let of_files = record.files.iter().flat_map(|file| {
+                    [
+                        Some(Name::Path(&file.path)),
+                        file.after
+                            .as_ref()
+                            .map(|after| Name::Version(&file.path, after.id.as_str())),
+                    ]
+                });
+                own.into_iter()
+                    .chain(of_files)
+                    .flatten()
+                    .try_for_each(|name| index.set(name, *offset))?;
+                let newest = record.files.first().map_or(0, |file| file.diff.file);
+                index.summary.content_file = index.summary.content_file.max(newest);
+            }
+            Entry::Dropped { before } => index.summary.dropped_before = *before,
+            _ => {}
+        }
+    }
+    index.summary.covered = end;
+    Ok(())
+}

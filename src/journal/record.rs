@@ -1,0 +1,200 @@
+//! What the journal's frames hold, as JSON. A record's paths are from the top of the work tree.
+//!
+//! These shapes are stored, so a field may be added with a default but never changed.
+
+use jiff::Timestamp;
+use serde::{Deserialize, Serialize};
+
+use crate::path::TreePath;
+use crate::request::is_default;
+use crate::tree::Mode;
+use crate::{Change, FileId, Match, OperationKind, Reason};
+
+/// An operation that writes is `Begin`, `Ready`, any `InPlace`, `End` and `Clean`, in that order.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub(crate) enum Entry {
+    /// Temporary files may exist from here on.
+    Begin(Intent),
+    /// They are complete and the undo data is stored. Files may change from here on.
+    Ready(Record),
+    /// This file cannot be renamed over, and may be half rewritten from here on.
+    InPlace(TreePath),
+    /// Every file is new, or every file is old.
+    End {
+        applied: bool,
+    },
+    /// No temporary file is left.
+    Clean,
+    Refused(Record),
+    /// Content of the records before this offset may be gone.
+    Dropped {
+        before: u64,
+    },
+}
+
+/// What an operation is about to do to the file system.
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+pub(crate) struct Intent {
+    /// The folder at which the paths of `steps`, `prune` and any `InPlace` start.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub root: TreePath,
+    pub steps: Vec<Step>,
+    /// Folders to remove afterwards if they are empty, innermost first.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub prune: Vec<TreePath>,
+}
+
+/// One visible change. An operation's steps come in the order of these variants.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub(crate) enum Step {
+    /// Renames a file that is deleted or moved to a temporary name.
+    SetAside {
+        path: TreePath,
+        aside: TreePath,
+    },
+    /// Removes an emptied folder where a file will be.
+    RemoveFolder(TreePath),
+    CreateFolder(TreePath),
+    /// Renames a temporary file to a path that is free.
+    Place {
+        temporary: TreePath,
+        path: TreePath,
+    },
+    /// Renames a temporary file over a file, which stays reachable as `backup`.
+    Replace {
+        temporary: TreePath,
+        path: TreePath,
+        backup: TreePath,
+    },
+}
+
+#[cfg(feature = "fs")]
+impl Step {
+    /// The path whose content it changes.
+    pub fn path(&self) -> &TreePath {
+        match self {
+            Self::SetAside { path, .. } | Self::Place { path, .. } | Self::Replace { path, .. } => {
+                path
+            }
+            Self::RemoveFolder(path) | Self::CreateFolder(path) => path,
+        }
+    }
+}
+
+/// One operation: its audit record, its key, and where its undo data is.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub(crate) struct Record {
+    pub id: String,
+    pub time: Timestamp,
+    pub kind: OperationKind,
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub agent: Option<String>,
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub message: Option<String>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub key: Option<Keyed>,
+    /// The id of the operation that this one reverses.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub undoes: Option<String>,
+    /// Sorted by path.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub files: Vec<FileRecord>,
+    /// The folders that it made, outermost first.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub folders: Vec<TreePath>,
+    /// Why it was refused. The message is not kept, since it may quote a file.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub refusal: Option<Reason>,
+    /// The paths that a refused request named.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub named: Vec<TreePath>,
+}
+
+impl Record {
+    pub fn new(id: String, kind: OperationKind) -> Self {
+        // To the millisecond, as the log shows it, so that a time from there filters exactly.
+        let time =
+            Timestamp::from_millisecond(super::store::now().as_millisecond()).unwrap_or_default();
+        let (agent, message, key, undoes, files, folders, refusal, named) = Default::default();
+        Self { id, time, kind, agent, message, key, undoes, files, folders, refusal, named }
+    }
+
+    pub fn file(&self, path: &TreePath) -> Option<&FileRecord> {
+        self.files.binary_search_by(|file| file.path.cmp(path)).ok().map(|index| &self.files[index])
+    }
+
+    /// Every path that it changed or named.
+    pub fn paths(&self) -> impl Iterator<Item = &TreePath> {
+        self.files.iter().flat_map(|file| file.from.iter().chain([&file.path])).chain(&self.named)
+    }
+}
+
+/// An idempotency key, and the parts of the reply that only its replay needs.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub(crate) struct Keyed {
+    pub key: String,
+    /// A hash of the request.
+    pub request: String,
+    pub matches: Vec<Match>,
+    pub warnings: Vec<String>,
+}
+
+impl Keyed {
+    pub fn new((key, request): (String, String)) -> Self {
+        Self { key, request, matches: Vec::new(), warnings: Vec::new() }
+    }
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub(crate) struct FileRecord {
+    pub path: TreePath,
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub from: Option<TreePath>,
+    pub before: Option<State>,
+    pub after: Option<State>,
+    pub added: usize,
+    pub removed: usize,
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub sensitive: bool,
+    /// Each with its old and its new bytes. A deleted file has none, but a whole copy.
+    pub splices: Piece,
+    pub diff: Piece,
+    /// The offset of the record whose result `before` is. Without one, `before` has a whole copy.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub parent: Option<u64>,
+    /// How many parents lie between this record and a whole copy.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub depth: u32,
+    /// The offset of the last earlier record of the old path.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub previous: Option<u64>,
+}
+
+impl FileRecord {
+    pub fn old_path(&self) -> &TreePath {
+        self.from.as_ref().unwrap_or(&self.path)
+    }
+
+    pub fn change(&self) -> Change {
+        Change::of(self.before.is_some(), self.after.is_some(), self.from.is_some())
+    }
+}
+
+/// One version of a file.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub(crate) struct State {
+    pub id: FileId,
+    pub size: u64,
+    pub mode: Mode,
+}
+
+/// Bytes in a content file.
+#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
+pub(crate) struct Piece {
+    pub file: u64,
+    pub at: u64,
+    pub len: u64,
+    pub crc: u32,
+}

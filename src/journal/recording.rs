@@ -1,0 +1,133 @@
+//! Stores what undoing a plan will need, and completes its record.
+
+use std::io;
+
+use super::Journal;
+use super::content::{DESTROYED, VERSION, content_name, copy_name, encode_splices};
+use super::index::Name;
+use super::record::{Entry, FileRecord, Piece, Record, State};
+use super::store::StateFile;
+use crate::path::TreePath;
+use crate::{PlannedFile, Result};
+
+/// After this many operations on a file, a whole version is kept again, which bounds a rebuild.
+const MAX_DEPTH: u32 = 32;
+
+impl Journal<'_> {
+    /// Appends `record` as ready, with `files`, whose paths start at `root` of the work tree.
+    pub fn append_ready(
+        &mut self,
+        mut record: Record,
+        files: &[PlannedFile],
+        root: &TreePath,
+    ) -> Result<()> {
+        let (number, content, start) = self.content_file().map_err(|error| self.failure(error))?;
+        let mut bytes = Vec::new();
+        for file in files {
+            let mut piece = |write: &dyn Fn(&mut Vec<u8>)| {
+                let from = bytes.len();
+                write(&mut bytes);
+                Piece {
+                    file: number,
+                    at: start + from as u64,
+                    len: (bytes.len() - from) as u64,
+                    crc: crc32fast::hash(&bytes[from..]),
+                }
+            };
+            let splices = piece(&|out| {
+                encode_splices(
+                    file.old(),
+                    if file.mode.is_some() { &file.splices } else { &[] },
+                    out,
+                )
+            });
+            let diff = piece(&|out| out.extend_from_slice(file.diff().as_bytes()));
+            let (path, from) =
+                (root.then(&file.path), file.from.as_ref().map(|from| root.then(from)));
+            let old_path = from.as_ref().unwrap_or(&path);
+            let (parent, depth) = self.keep_old_version(file, old_path)?;
+            let previous = self.offset_of(Name::Path(old_path))?;
+            let summary = file.summary();
+            let state = |id: Option<_>, size: usize, mode: Option<_>| {
+                Some(State { id: id?, size: size as u64, mode: mode? })
+            };
+            record.files.push(FileRecord {
+                before: state(
+                    summary.before,
+                    file.old().len(),
+                    file.before.as_ref().map(|blob| blob.mode),
+                ),
+                after: state(summary.after, file.len(), file.mode),
+                added: summary.added,
+                removed: summary.removed,
+                sensitive: file.is_sensitive,
+                path,
+                from,
+                splices,
+                diff,
+                parent,
+                depth,
+                previous,
+            });
+        }
+        self.count_stored(bytes.len());
+        let sync = || {
+            if self.settings.sync {
+                content.sync().and_then(|()| self.store.sync())
+            } else {
+                Ok(())
+            }
+        };
+        content
+            .write_at(start, &bytes)
+            .and_then(|()| sync())
+            .map_err(|error| self.failure(error))?;
+        self.append(Entry::Ready(record))
+    }
+
+    /// The number of the content file to add to, that file, and its size.
+    fn content_file(&self) -> io::Result<(u64, Box<dyn StateFile>, u64)> {
+        let mut number = self.files.as_ref().map_or(0, |files| files.index.summary.content_file);
+        loop {
+            let file = self.store.create(&content_name(number))?;
+            let size = file.size()?;
+            // Small enough that dropping one whole is a small step.
+            if size <= self.settings.content_limit / 32 {
+                return Ok((number, file, size));
+            }
+            number = number.wrapping_add(1);
+        }
+    }
+
+    /// Makes sure that the old bytes can be had again. Gives the record to rebuild them from, if
+    /// there is no whole copy, and the length of that chain.
+    fn keep_old_version(
+        &mut self,
+        file: &PlannedFile,
+        path: &TreePath,
+    ) -> Result<(Option<u64>, u32)> {
+        let Some(id) = file.old_id() else { return Ok((None, 0)) };
+        let is_destroyed = file.mode.is_none();
+        let name = copy_name(if is_destroyed { DESTROYED } else { VERSION }, path, id.as_str());
+        if !is_destroyed {
+            if self.has_copy(&name, file.old().len()).map_err(|error| self.failure(error))? {
+                return Ok((None, 0));
+            }
+            let intact_from =
+                self.files.as_ref().map_or(0, |files| files.index.summary.dropped_before);
+            let offset = self
+                .offset_of(Name::Version(path, id.as_str()))?
+                .filter(|&offset| offset >= intact_from);
+            // A damaged record is only a reason to make a copy.
+            let parent = offset.and_then(|offset| self.record_at(offset).ok());
+            let result = parent.as_ref().and_then(|parent| parent.file(path));
+            let result =
+                result.filter(|result| result.after.as_ref().is_some_and(|after| after.id == *id));
+            if let Some(result) = result.filter(|result| result.depth < MAX_DEPTH) {
+                return Ok((offset, result.depth + 1));
+            }
+        }
+        self.write_file(&name, file.old()).map_err(|error| self.failure(error))?;
+        Ok((None, 0))
+    }
+}

@@ -1,0 +1,127 @@
+//! Drops old content: past the size limit, or on request. Records are never dropped.
+
+use std::collections::HashSet;
+use std::io;
+
+use jiff::SignedDuration;
+
+use super::Journal;
+use super::content::{CONTENT, DESTROYED, VERSION, content_name, copy_name, copy_prefix};
+use super::query::Finished;
+use super::record::{Entry, Piece};
+use super::store::{Access, Listed, now};
+use crate::path::TreePath;
+use crate::{Outcome, Result};
+
+/// A version that recovery saved for a person.
+pub(super) const CONFLICT: &str = "conflict-";
+const COPIES: [&str; 3] = [VERSION, DESTROYED, CONFLICT];
+const KEEP_DESTROYED: SignedDuration = SignedDuration::from_hours(14 * 24);
+
+impl Journal<'_> {
+    /// Enforces the size limit, once enough has been stored to make a look worthwhile.
+    pub fn sweep(&mut self) -> Result<()> {
+        let limit = self.settings.content_limit;
+        let is_due = |files: &&mut super::Files| files.index.summary.unswept > limit / 8;
+        let Some(files) = self.files.as_mut().filter(is_due).filter(|_| self.unfinished.is_empty())
+        else {
+            return Ok(());
+        };
+        files.index.summary.unswept = 0;
+        let listed = files.index.save(false).and_then(|()| self.content_files());
+        let mut listed = listed.map_err(|error| self.failure(error))?;
+        let footprint = |file: &Listed| file.size.max(4096);
+        let mut total: u64 = listed.iter().map(footprint).sum();
+        if total <= limit {
+            return Ok(());
+        }
+        let is_change =
+            |found: &Finished| found.outcome == Outcome::Applied && !found.record.files.is_empty();
+        let newest =
+            self.newest_first().find(|found| found.as_ref().map_or(true, is_change)).transpose()?;
+        let needed = newest.as_ref().map(|newest| self.files_needed_by(newest)).unwrap_or_default();
+        let is_recent = |file: &Listed| now().duration_since(file.modified) < KEEP_DESTROYED;
+        let is_spared = |file: &Listed| {
+            file.name.starts_with(CONFLICT) || (file.name.starts_with(DESTROYED) && is_recent(file))
+        };
+        // What is spared does not count, or one large deletion would leave no room for anything else.
+        total -= listed.iter().filter(|file| is_spared(file)).map(footprint).sum::<u64>();
+        listed.retain(|file| !is_spared(file) && !needed.contains(&file.name));
+        if total <= limit || listed.is_empty() {
+            return Ok(());
+        }
+        listed.sort_by_key(|file| (file.modified, file.name.len(), file.name.clone()));
+        self.append(Entry::Dropped { before: newest.map_or(self.end, |newest| newest.offset) })?;
+        for file in &listed {
+            if total > limit {
+                self.store.remove(&file.name).map_err(|error| self.failure(error))?;
+                total -= footprint(file);
+            }
+        }
+        Ok(())
+    }
+
+    fn content_files(&self) -> io::Result<Vec<Listed>> {
+        let mut listed = self.store.list()?;
+        listed
+            .retain(|file| COPIES.iter().chain([&CONTENT]).any(|kind| file.name.starts_with(kind)));
+        Ok(listed)
+    }
+
+    /// The files that undoing an operation needs, also over later changes.
+    fn files_needed_by(&self, operation: &Finished) -> HashSet<String> {
+        let mut needed = HashSet::new();
+        for file in &operation.record.files {
+            let chain = self.chain(file).unwrap_or_default();
+            for link in chain.iter().filter_map(|(record, path)| record.file(path)).chain([file]) {
+                needed.insert(content_name(link.splices.file));
+                let before = link.before.as_ref().filter(|_| link.parent.is_none());
+                needed.extend(before.iter().flat_map(|b| {
+                    [VERSION, DESTROYED].map(|kind| copy_name(kind, link.old_path(), b.id.as_str()))
+                }));
+            }
+        }
+        needed
+    }
+
+    /// Drops the content of `scope` and of everything below it. Gives the number of bytes.
+    pub fn purge(&mut self, scope: &TreePath) -> Result<u64> {
+        if self.files.is_none() {
+            return Ok(0);
+        }
+        let (mut paths, mut pieces) = (HashSet::from([scope.clone()]), Vec::new());
+        for found in self.newest_first().take_while(|_| !scope.is_root()) {
+            for file in found?.record.files {
+                // A file that was moved here had the same text under its old name.
+                if [&file.path, file.old_path()]
+                    .iter()
+                    .any(|path| paths.contains(*path) || path.is_inside(scope))
+                {
+                    paths.extend(file.from.into_iter().chain([file.path]));
+                    pieces.extend([file.splices, file.diff]);
+                }
+            }
+        }
+        self.append(Entry::Dropped { before: self.end })?;
+        let prefixes: HashSet<String> =
+            paths.iter().flat_map(|path| COPIES.map(|kind| copy_prefix(kind, path))).collect();
+        let is_in_scope = |file: &Listed| {
+            scope.is_root()
+                || file.name.match_indices('-').any(|(at, _)| prefixes.contains(&file.name[..=at]))
+        };
+        let drop_all = || -> io::Result<u64> {
+            let files = self.content_files()?.into_iter().filter(is_in_scope);
+            let removed = files.map(|file| self.store.remove(&file.name).map(|()| file.size));
+            removed.chain(pieces.iter().map(|&piece| self.erase(piece))).sum()
+        };
+        drop_all().map_err(|error| self.failure(error))
+    }
+
+    /// Overwrites a piece with zeros, after which its checksum no longer holds.
+    fn erase(&self, piece: Piece) -> io::Result<u64> {
+        let Some(mut bytes) = self.read_piece(piece) else { return Ok(0) };
+        bytes.fill(0);
+        let file = self.store.open(&content_name(piece.file), Access::Write)?;
+        file.map_or(Ok(0), |file| file.write_at(piece.at, &bytes).map(|()| piece.len))
+    }
+}

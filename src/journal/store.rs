@@ -1,0 +1,146 @@
+//! Where state is kept: a flat set of named files, on disk or in memory.
+
+use std::collections::BTreeMap;
+use std::io;
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+
+use jiff::Timestamp;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Access {
+    Read,
+    Write,
+    /// Like `Write`, and makes the file and the store itself if they are missing.
+    Create,
+}
+
+pub(crate) trait Store: Send + Sync {
+    /// `None` if there is no such file.
+    fn open(&self, name: &str, access: Access) -> io::Result<Option<Box<dyn StateFile>>>;
+
+    fn list(&self) -> io::Result<Vec<Listed>>;
+
+    fn remove(&self, name: &str) -> io::Result<()>;
+
+    /// Waits until the set of files would survive a power loss.
+    fn sync(&self) -> io::Result<()>;
+
+    /// Where a person finds a file.
+    fn describe(&self, name: &str) -> String {
+        name.to_owned()
+    }
+}
+
+impl dyn Store + '_ {
+    pub fn create(&self, name: &str) -> io::Result<Box<dyn StateFile>> {
+        self.open(name, Access::Create)?.ok_or_else(|| io::ErrorKind::NotFound.into())
+    }
+}
+
+pub(crate) struct Listed {
+    pub name: String,
+    pub size: u64,
+    pub modified: Timestamp,
+}
+
+pub(crate) trait StateFile {
+    fn size(&self) -> io::Result<u64>;
+
+    /// Fills `buffer`, or fails.
+    fn read_at(&self, offset: u64, buffer: &mut [u8]) -> io::Result<()>;
+
+    fn write_at(&self, offset: u64, bytes: &[u8]) -> io::Result<()>;
+
+    fn resize(&self, size: u64) -> io::Result<()>;
+
+    /// Waits until the bytes would survive a power loss.
+    fn sync(&self) -> io::Result<()>;
+}
+
+impl dyn StateFile + '_ {
+    /// `len` may come from damaged data, so it is checked before anything is allocated.
+    pub fn read(&self, offset: u64, len: u64) -> io::Result<Vec<u8>> {
+        if len > 4096 && offset.saturating_add(len) > self.size()? {
+            return Err(io::ErrorKind::UnexpectedEof.into());
+        }
+        let mut bytes = vec![0; len as usize];
+        self.read_at(offset, &mut bytes)?;
+        Ok(bytes)
+    }
+}
+
+/// The time, or the epoch where there is no clock.
+pub(crate) fn now() -> Timestamp {
+    let has_clock = !cfg!(all(target_family = "wasm", target_os = "unknown"));
+    has_clock.then(|| std::time::SystemTime::now().try_into().ok()).flatten().unwrap_or_default()
+}
+
+/// A panic elsewhere cannot leave these values half changed, so a poisoned lock is still good.
+pub(crate) fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+    mutex.lock().unwrap_or_else(PoisonError::into_inner)
+}
+
+/// State that lasts as long as the engine.
+#[derive(Default)]
+pub(crate) struct MemoryStore(Mutex<BTreeMap<String, MemoryFile>>);
+
+/// Its bytes, and when they were last written.
+#[derive(Clone, Default)]
+pub(crate) struct MemoryFile(Arc<Mutex<(Vec<u8>, Timestamp)>>);
+
+impl Store for MemoryStore {
+    fn open(&self, name: &str, access: Access) -> io::Result<Option<Box<dyn StateFile>>> {
+        let mut files = lock(&self.0);
+        if access == Access::Create {
+            files.entry(name.to_owned()).or_default();
+        }
+        Ok(files.get(name).map(|file| Box::new(file.clone()) as Box<dyn StateFile>))
+    }
+
+    fn list(&self) -> io::Result<Vec<Listed>> {
+        let listed = |(name, file): (&String, &MemoryFile)| {
+            let (bytes, modified) = &*lock(&file.0);
+            Listed { name: name.clone(), size: bytes.len() as u64, modified: *modified }
+        };
+        Ok(lock(&self.0).iter().map(listed).collect())
+    }
+
+    fn remove(&self, name: &str) -> io::Result<()> {
+        lock(&self.0).remove(name);
+        Ok(())
+    }
+
+    fn sync(&self) -> io::Result<()> {
+        Ok(())
+    }
+}
+
+impl StateFile for MemoryFile {
+    fn size(&self) -> io::Result<u64> {
+        Ok(lock(&self.0).0.len() as u64)
+    }
+
+    fn read_at(&self, offset: u64, buffer: &mut [u8]) -> io::Result<()> {
+        io::Read::read_exact(
+            &mut lock(&self.0).0.get(offset as usize..).unwrap_or_default(),
+            buffer,
+        )
+    }
+
+    fn write_at(&self, offset: u64, bytes: &[u8]) -> io::Result<()> {
+        let (content, modified) = &mut *lock(&self.0);
+        *modified = now();
+        let mut cursor = io::Cursor::new(content);
+        cursor.set_position(offset);
+        io::Write::write_all(&mut cursor, bytes)
+    }
+
+    fn resize(&self, size: u64) -> io::Result<()> {
+        lock(&self.0).0.resize(size as usize, 0);
+        Ok(())
+    }
+
+    fn sync(&self) -> io::Result<()> {
+        Ok(())
+    }
+}

@@ -1,0 +1,130 @@
+//! Earlier versions of a file, from whole copies and short chains of splices.
+
+use std::rc::Rc;
+
+use super::Journal;
+use super::content::{DESTROYED, VERSION, copy_name, decode_splices};
+use super::index::Name;
+use super::record::{FileRecord, Record};
+use crate::id::HashKind;
+use crate::path::TreePath;
+use crate::text::splice::{self, Splice};
+use crate::{FileId, Result};
+
+impl Journal<'_> {
+    /// The version of `path` whose id starts with `prefix`, if it can still be had.
+    pub fn version(&self, path: &TreePath, prefix: &str, kind: HashKind) -> Option<Vec<u8>> {
+        let prefix = prefix.to_ascii_lowercase();
+        let is_it =
+            |bytes: &Vec<u8>| FileId::of(kind, [&bytes[..]].into_iter()).has_prefix(&prefix);
+        let rebuilt = || self.after(self.find(Name::Version(path, &prefix)).ok()??.file(path)?);
+        self.copy(path, &prefix).filter(is_it).or_else(|| rebuilt().filter(is_it))
+    }
+
+    fn copy(&self, path: &TreePath, id: &str) -> Option<Vec<u8>> {
+        [DESTROYED, VERSION].into_iter().find_map(|kind| self.read_file(&copy_name(kind, path, id)))
+    }
+
+    /// The file as the operation found it.
+    pub fn before(&self, file: &FileRecord) -> Option<Vec<u8>> {
+        let chain = self.chain(file)?;
+        let (root, root_path) =
+            chain.last().map_or(Some((file, file.old_path())), |(record, path)| {
+                record.file(path).map(|root| (root, root.old_path()))
+            })?;
+        let mut bytes = root
+            .before
+            .as_ref()
+            .map_or(Some(Vec::new()), |before| self.copy(root_path, before.id.as_str()))?;
+        for (record, path) in chain.iter().rev() {
+            bytes = splice::apply(&bytes, &self.splices(record.file(path)?, false, bytes.len())?);
+        }
+        file.before.as_ref().is_none_or(|before| before.id.is_of(&bytes)).then_some(bytes)
+    }
+
+    /// The file as the operation left it.
+    pub fn after(&self, file: &FileRecord) -> Option<Vec<u8>> {
+        let (after, before) = (file.after.as_ref()?, self.before(file)?);
+        Some(splice::apply(&before, &self.splices(file, false, before.len())?))
+            .filter(|bytes| after.id.is_of(bytes))
+    }
+
+    /// The operation's change to a text of `len` bytes, or the change that takes it back.
+    pub fn splices(&self, file: &FileRecord, backwards: bool, len: usize) -> Option<Vec<Splice>> {
+        decode_splices(&self.read_piece(file.splices)?, backwards, len)
+    }
+
+    /// The records that lead back from `file` to a whole copy, each with the file's path in it.
+    pub(super) fn chain(&self, file: &FileRecord) -> Option<Vec<(Rc<Record>, TreePath)>> {
+        let mut chain = Vec::new();
+        let (mut parent, mut path, mut limit) = (file.parent, file.old_path().clone(), u64::MAX);
+        while let Some(offset) = parent {
+            let record = self.record_at(offset).ok().filter(|_| offset < limit)?;
+            let result = record.file(&path)?;
+            let older_path = result.old_path().clone();
+            (parent, limit) = (result.parent, offset);
+            chain.push((record, std::mem::replace(&mut path, older_path)));
+        }
+        Some(chain)
+    }
+
+    /// The versions that operations found at `path` or left there, newest first, up to `budget` bytes.
+    pub fn earlier_versions(
+        &self,
+        path: TreePath,
+        mut budget: u64,
+    ) -> impl Iterator<Item = Vec<u8>> {
+        let newest = self.offset_of(Name::Path(&path)).ok().flatten();
+        let read = |offset: Option<u64>, path: &TreePath| {
+            Some((offset?, self.record_at(offset?).ok()?.file(path)?.clone()))
+        };
+        let files = std::iter::successors(read(newest, &path), move |(offset, file)| {
+            read(file.previous.filter(|previous| previous < offset), file.old_path())
+        });
+        let mut last_id = None;
+        let states = files.flat_map(|(_, file)| [(file.clone(), true), (file, false)]).filter_map(
+            move |(file, is_after)| {
+                let state = if is_after { file.after.clone() } else { file.before.clone() }?;
+                (last_id.replace(state.id.clone()) != Some(state.id))
+                    .then_some((file, is_after, state.size))
+            },
+        );
+        let affordable = states.map_while(move |(file, is_after, size)| {
+            budget = budget
+                .checked_sub(size.saturating_mul(u64::from(file.depth) + 1).max(64 * 1024))?;
+            Some(if is_after { self.after(&file) } else { self.before(&file) })
+        });
+        affordable.flatten()
+    }
+
+    /// Whether there is a whole copy of this version.
+    pub fn remembers(&self, path: &TreePath, id: &FileId, size: usize) -> bool {
+        self.has_copy(&copy_name(VERSION, path, id.as_str()), size).unwrap_or(false)
+    }
+
+    /// Keeps a version that a caller has seen, and may name as its `base`.
+    pub fn remember(&mut self, path: &TreePath, id: &FileId, bytes: &[u8]) -> Result<()> {
+        let name = copy_name(VERSION, path, id.as_str());
+        if let Err(fault) = self.files_to_write() {
+            return Err(self.failure(fault));
+        }
+        self.write_file(&name, bytes).map_err(|error| self.failure(error))?;
+        self.files
+            .iter()
+            .try_for_each(|files| files.index.save(false))
+            .map_err(|error| self.failure(error))
+    }
+
+    /// Saves a version for a person to look at, and says where. It stays until it is purged.
+    #[cfg(feature = "fs")]
+    pub fn keep_for_conflict(
+        &mut self,
+        path: &TreePath,
+        label: &str,
+        bytes: &[u8],
+    ) -> Result<String> {
+        let name = super::content::copy_prefix(super::retention::CONFLICT, path) + label;
+        self.write_file(&name, bytes).map_err(|error| self.failure(error))?;
+        Ok(self.store.describe(&name))
+    }
+}

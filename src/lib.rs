@@ -1,0 +1,67 @@
+//! Lands a model's edit byte-exact and all or nothing, or refuses with what is needed to succeed.
+//!
+//! ```
+//! # #[cfg(feature = "fs")] {
+//! # let folder = tempfile::tempdir().unwrap();
+//! # std::env::set_current_dir(&folder).unwrap();
+//! # std::fs::write("a.py", "x = 1\n").unwrap();
+//! # let model_reply = "a.py\n<<<<<<< SEARCH\nx = 1\n=======\nx = 2\n>>>>>>> REPLACE\n";
+//! let engine = gixedit::Engine::open(".")?;
+//! let plan = engine.prepare(&gixedit::Request::parse(model_reply)?)?;
+//! println!("{}", plan.diff());
+//! let receipt = engine.apply_plan(&plan)?;
+//! # assert_eq!(receipt.files[0].path, "a.py");
+//! # }
+//! # Ok::<(), gixedit::ToolError>(())
+//! ```
+//!
+//! - [`Request`] holds [`Edit`]s. [`Request::parse`] reads one from a reply in any [`Format`].
+//! - [`Engine`] plans and applies it, on disk or in memory, within the host's [`Config`].
+//! - A [`Plan`] shows what would be written, and a [`Receipt`] what was.
+//! - [`Engine::undo`] reverses any operation, and [`Engine::log`] lists them.
+//! - Every failure is a [`ToolError`]. A miss carries the [`Nearest`] passage.
+//!
+//! # Features
+//!
+//! | Feature | Adds |
+//! |---|---|
+//! | none | Parsing, matching and the memory target. Builds for `wasm32`. |
+//! | `fs` | Files on disk. |
+//! | `git` | `.gitattributes`, versions from git's objects, and ids in SHA-256 repositories. |
+//! | `cli` | The `gixedit` binary. |
+
+mod diff;
+mod edit;
+mod engine;
+mod error;
+mod format;
+#[cfg(feature = "fs")]
+mod fs;
+#[cfg(feature = "git")]
+mod git;
+mod id;
+mod journal;
+mod locate;
+mod monitor;
+mod path;
+mod plan;
+mod policy;
+mod reply;
+mod request;
+mod target;
+mod text;
+mod tree;
+
+pub use engine::{Config, Engine, LogFilter};
+pub use error::{ErrorType, Nearest, Reason, Result, ToolError};
+pub use format::{Format, Parser};
+pub use id::FileId;
+pub use monitor::{Cancel, Progress, Stage};
+pub use plan::{Buffers, Plan, PlannedFile, Position, Splice};
+pub use reply::{
+    Change, FileChange, How, LoggedFile, Match, Operation, OperationKind, Outcome, Receipt, View,
+};
+pub use request::{
+    Check, Edit, Force, Hunk, HunkStyle, Limits, Matching, OnStale, Replace, Request, Text,
+};
+pub use text::preview::{PREVIEW_LINES, preview};

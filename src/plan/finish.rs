@@ -1,0 +1,108 @@
+//! Compares the overlay with what the request found, which gives each path's net change.
+
+use std::collections::BTreeMap;
+
+use super::Plan;
+use super::file::PlannedFile;
+use super::overlay::{Draft, Slot};
+use super::planner::Planner;
+use crate::error::refuse;
+use crate::path::TreePath;
+use crate::text::splice::Splice;
+use crate::tree::{Blob, Mode};
+use crate::{Check, Result};
+
+/// The extensions whose syntax the `check` option is about.
+const CHECKED: [&str; 16] = [
+    "json", "jsonc", "toml", "yaml", "yml", "rs", "js", "jsx", "mjs", "cjs", "ts", "tsx", "mts",
+    "cts", "py", "pyi",
+];
+
+impl Planner<'_> {
+    pub(super) fn finish(mut self) -> Result<Plan> {
+        let mut slots = std::mem::take(&mut self.overlay.slots);
+        let read: BTreeMap<_, _> =
+            slots.iter().map(|(path, slot)| (path.clone(), slot.saved.clone())).collect();
+        let hash_kind = self.overlay.tree.hash_kind();
+        let mut files = Vec::new();
+        // A move is a file at a path that was free, whose own path is now free.
+        let arrivals = slots.iter().filter(|(_, slot)| slot.found.is_none());
+        let moves = arrivals
+            .filter_map(|(to, slot)| Some((to.clone(), slot.now.as_ref()?.origin.clone()?)));
+        let moves: Vec<_> =
+            moves.filter(|(_, from)| slots.get(from).is_some_and(|s| s.now.is_none())).collect();
+        let mut sources: BTreeMap<_, _> = moves
+            .into_iter()
+            .filter_map(|(to, from)| Some((to, slots.remove_entry(&from)?)))
+            .collect();
+
+        for (path, slot) in slots {
+            let Slot { found, now, mut is_sensitive, .. } = slot;
+            let (from, before) = match sources.remove(&path) {
+                Some((from, source)) => {
+                    is_sensitive |= source.is_sensitive;
+                    (Some(from), source.found)
+                }
+                None => (None, found),
+            };
+            let charset = now.as_ref().and_then(|draft| draft.document.charset);
+            let after = now
+                .map(|draft| against(before.as_ref(), draft))
+                .transpose()
+                .map_err(|e| e.about(&path))?;
+            let mut file = PlannedFile::new(path, from, before, after, hash_kind);
+            (file.is_sensitive, file.charset) = (is_sensitive, charset);
+            if file.is_a_change() {
+                self.check_result(&file)?;
+                files.push(file);
+            }
+        }
+        if files.is_empty() {
+            self.warnings.push("the request changes nothing".to_owned());
+        }
+        Ok(Plan {
+            files,
+            read,
+            matches: self.matches,
+            warnings: self.warnings,
+            request: self.request.without_edits(),
+            key: None,
+            undoes: None,
+            prune: Vec::new(),
+        })
+    }
+
+    fn check_result(&mut self, file: &PlannedFile) -> Result<()> {
+        let path: &TreePath = &file.path;
+        self.overlay
+            .policy
+            .limits
+            .check_file_size(file.len() as u64)
+            .map_err(|error| error.about(path))?;
+        let is_rewritten =
+            file.mode.is_some_and(|mode| mode != Mode::Link) && !file.is_plain_move();
+        if is_rewritten
+            && self.request.check != Check::Off
+            && CHECKED.contains(&path.extension().as_str())
+        {
+            refuse!(Unsupported, "{path}: syntax checks are not supported; set `check` to `off`");
+        }
+        if is_rewritten && file.before.as_ref().is_some_and(|before| before.stamp.hard_links > 1) {
+            self.warnings.push(format!(
+                "{path}: it was hard-linked, and its other names keep the old bytes"
+            ));
+        }
+        Ok(())
+    }
+}
+
+/// The draft's mode, and the splices that turn `before` into it.
+fn against(before: Option<&Blob>, draft: Draft) -> Result<(Mode, Vec<Splice>)> {
+    let mode = match (before.map(|blob| blob.mode), draft.mode) {
+        // Deleting and creating a private file again must not open it to others.
+        (Some(old @ Mode::File(_)), Mode::New { executable }) => old.with_executable(executable),
+        (_, mode) => mode,
+    };
+    let old = before.map(|blob| blob.bytes.clone()).unwrap_or_default();
+    Ok((mode, draft.document.finish_against(&old)?))
+}

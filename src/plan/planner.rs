@@ -1,0 +1,335 @@
+//! Runs a request's edits over the overlay, in order, and collects what each says.
+
+use std::collections::{BTreeMap, HashSet};
+
+use encoding_rs::Encoding;
+
+use super::base::{Base, History, explain_miss};
+use super::overlay::{Draft, Overlay, Slot};
+use super::resolve::{LastLink, Resolved, not_a_file};
+use super::{Buffers, Plan};
+use crate::edit::{self, Context, Document, Report, whole};
+use crate::error::refuse;
+use crate::monitor::Monitor;
+use crate::path::TreePath;
+use crate::request::Sides;
+use crate::text::charset;
+use crate::text::lines::Lines;
+use crate::tree::{Kind, Mode};
+use crate::{
+    Edit, How, Hunk, HunkStyle, Match, Matching, Reason, Request, Result, Stage, ToolError,
+};
+
+/// After this many failed edits, the rest are not tried.
+const MAX_FAILURES: usize = 20;
+
+pub(crate) struct Planner<'a> {
+    pub(super) overlay: Overlay<'a>,
+    pub(super) request: &'a Request,
+    pub(super) history: &'a dyn History,
+    /// The files whose edits are being placed in an earlier version.
+    pub(super) bases: BTreeMap<TreePath, Base>,
+    pub(super) matches: Vec<Match>,
+    pub(super) warnings: Vec<String>,
+    named_encoding: Option<&'static Encoding>,
+}
+
+impl<'a> Planner<'a> {
+    pub fn new(
+        overlay: Overlay<'a>,
+        request: &'a Request,
+        history: &'a dyn History,
+    ) -> Result<Self> {
+        let named_encoding = request.encoding.as_deref().map(|label| {
+            charset::by_label(label).ok_or_else(|| {
+                let message = format!("{label:?} is not a supported encoding; use a name such as windows-1252, shift_jis or utf-16le");
+                ToolError::new(Reason::Encoding, message)
+            })
+        });
+        let (named_encoding, (bases, matches, warnings)) =
+            (named_encoding.transpose()?, Default::default());
+        Ok(Self { overlay, request, history, bases, matches, warnings, named_encoding })
+    }
+
+    /// Works out what the request does to the files of the overlay.
+    pub fn plan(mut self, buffers: &Buffers, monitor: &Monitor) -> Result<Plan> {
+        self.request.validate(&self.overlay.policy.limits)?;
+        self.take_buffers(buffers)?;
+        self.take_bases()?;
+        self.run_edits(monitor)?;
+        self.merge_bases()?;
+        let mut seen = HashSet::new();
+        self.warnings.retain(|warning| seen.insert(warning.clone()));
+        self.finish()
+    }
+
+    /// An editor may pass all that it has open, so a buffer that no request could reach is ignored.
+    fn take_buffers(&mut self, buffers: &Buffers) -> Result<()> {
+        for (path, bytes) in &buffers.0 {
+            if let Ok(Resolved { path, kind: None | Some(Kind::File), .. }) =
+                self.overlay.resolve(path, LastLink::Follow)
+            {
+                self.overlay.policy.limits.check_file_size(bytes.len() as u64)?;
+                self.overlay.buffers.insert(path, bytes.clone());
+            }
+        }
+        Ok(())
+    }
+
+    fn run_edits(&mut self, monitor: &Monitor) -> Result<()> {
+        let edits = &self.request.edits;
+        let mut failures = Vec::new();
+        for (index, edit) in edits.iter().enumerate() {
+            monitor.step(Stage::Planning, index, edits.len())?;
+            match self.run(edit) {
+                Ok((path, Report { matches, warnings })) => {
+                    let listed =
+                        |(lines, how)| Match { edit: index, path: path.to_string(), lines, how };
+                    self.matches.extend(matches.into_iter().map(listed));
+                    self.warnings
+                        .extend(warnings.iter().map(|warning| format!("{path}: {warning}")));
+                }
+                Err(error) => {
+                    failures.push(error.or_data("path", edit.path()).with_data("edit", index))
+                }
+            }
+            if failures.len() == MAX_FAILURES {
+                break;
+            }
+        }
+        let mut failures = failures.into_iter();
+        match (failures.next(), failures.as_slice()) {
+            (None, _) => monitor.step(Stage::Planning, edits.len(), edits.len()),
+            (Some(only), []) => Err(only),
+            (Some(first), more) => Err(first.with_data("more", more)),
+        }
+    }
+
+    fn run(&mut self, edit: &Edit) -> Result<(TreePath, Report)> {
+        let path = match edit {
+            Edit::Create { path, content, fill_empty } => self.create(path, content, *fill_empty),
+            Edit::Write { path, content } => self.write(path, content),
+            Edit::Delete { path, expect } => self.delete(path, expect.as_deref()),
+            Edit::Move { path, to } => self.rename(path, to),
+            Edit::Copy { path, to } => self.copy(path, to),
+            Edit::Chmod { path, executable } => self.chmod(path, *executable),
+            Edit::Link { path, target } => self.link(path, target),
+            _ => return self.edit_text(edit),
+        };
+        Ok((path?, Report::default()))
+    }
+
+    fn edit_text(&mut self, edit: &Edit) -> Result<(TreePath, Report)> {
+        if let Some(content) = content_if_missing(edit, self.is_exact()) {
+            let resolved = self.overlay.resolve(edit.path(), LastLink::Follow)?;
+            if resolved.kind.is_none() {
+                return Ok((self.add_file(resolved, &content)?, Report::default()));
+            }
+        }
+        let resolved = self.overlay.resolve_existing(edit.path(), LastLink::Follow)?;
+        let (history, hash_kind) = (self.history, self.overlay.tree.hash_kind());
+        let (mut report, origin) = self.change(&resolved, |draft, context| {
+            let report =
+                edit::apply(&mut draft.document, context, edit).map_err(|miss| {
+                    match &draft.origin {
+                        Some(origin) if !draft.document.is_fresh => explain_miss(
+                            miss,
+                            edit,
+                            (origin, draft.document.raw()),
+                            context,
+                            history,
+                            hash_kind,
+                        ),
+                        _ => miss,
+                    }
+                });
+            Ok((report?, draft.origin.clone()))
+        })?;
+        if origin.is_some_and(|origin| self.bases.contains_key(&origin)) {
+            report.matches.iter_mut().for_each(|(_, how)| *how = How::Rebased);
+        }
+        Ok((resolved.path, report))
+    }
+
+    fn create(&mut self, path: &str, content: &[u8], fill_empty: bool) -> Result<TreePath> {
+        let may_overwrite = self.request.force.exists;
+        let last_link = if may_overwrite || fill_empty { LastLink::Follow } else { LastLink::Keep };
+        let resolved = self.overlay.resolve(path, last_link)?;
+        if resolved.kind != Some(Kind::File) || !(may_overwrite || fill_empty) {
+            return self.add_file(resolved, content);
+        }
+        let path = resolved.path.clone();
+        self.change(&resolved, |draft, context| {
+            let is_empty = fill_empty && whole::is_empty(&mut draft.document, context)?;
+            if !is_empty && !may_overwrite {
+                refuse!(Exists, "the file is not empty, so an empty SEARCH could mean to append or to overwrite; quote the lines to change, or set `force` to overwrite");
+            }
+            whole::overwrite(&mut draft.document, context, content, is_empty)
+        })?;
+        Ok(path)
+    }
+
+    fn write(&mut self, path: &str, content: &[u8]) -> Result<TreePath> {
+        let resolved = self.overlay.resolve(path, LastLink::Follow)?;
+        if resolved.kind != Some(Kind::File) {
+            return self.add_file(resolved, content);
+        }
+        self.change(&resolved, |draft, context| {
+            whole::overwrite(&mut draft.document, context, content, true)
+        })?;
+        Ok(resolved.path)
+    }
+
+    fn delete(&mut self, path: &str, expect: Option<&[u8]>) -> Result<TreePath> {
+        let resolved = self.overlay.resolve_existing(path, LastLink::Keep)?;
+        self.change(&resolved, |draft, context| {
+            expect.map_or(Ok(()), |expected| whole::expect(&mut draft.document, context, expected))
+        })?;
+        self.overlay.slot(&resolved.path)?.now = None;
+        Ok(resolved.path)
+    }
+
+    fn rename(&mut self, path: &str, to: &str) -> Result<TreePath> {
+        let source = self.overlay.resolve_existing(path, LastLink::Keep)?;
+        // With the source gone, its path can become a folder, or be spelled another way.
+        let mut draft = self.writable_slot(&source)?.now.take();
+        let destination = self.vacate_for(&source, to);
+        let path = destination.as_ref().map_or(&source.path, |destination| &destination.path);
+        std::mem::swap(&mut self.overlay.slot(path)?.now, &mut draft);
+        destination.map(|_| source.path)
+    }
+
+    fn copy(&mut self, path: &str, to: &str) -> Result<TreePath> {
+        let source = self.overlay.resolve_existing(path, LastLink::Keep)?;
+        let Some(original) = &mut self.overlay.slot(&source.path)?.now else {
+            refuse!(Bug, "{path} was there a moment ago");
+        };
+        let document = Document::as_found(original.document.result()?.into());
+        let copy = Draft { document, mode: original.mode, origin: None };
+        let destination = self.vacate_for(&source, to)?;
+        self.overlay.slot(&destination.path)?.now = Some(copy);
+        Ok(destination.path)
+    }
+
+    fn chmod(&mut self, path: &str, executable: bool) -> Result<TreePath> {
+        let resolved = self.overlay.resolve_existing(path, LastLink::Follow)?;
+        self.change(&resolved, |draft, _| {
+            draft.mode = draft.mode.with_executable(executable);
+            Ok(())
+        })?;
+        Ok(resolved.path)
+    }
+
+    fn link(&mut self, path: &str, target: &str) -> Result<TreePath> {
+        let resolved = self.overlay.resolve(path, LastLink::Keep)?;
+        let document = Document::fresh(target.as_bytes().to_vec());
+        self.vacate(&resolved)?.now = Some(Draft { document, mode: Mode::Link, origin: None });
+        Ok(resolved.path)
+    }
+
+    fn add_file(&mut self, resolved: Resolved, content: &[u8]) -> Result<TreePath> {
+        let attributes = if self.is_exact() {
+            Default::default()
+        } else {
+            self.overlay.tree.attributes(&resolved.path)
+        };
+        let encoding = attributes.encoding.map(|encoding| (encoding, attributes.needs_bom));
+        let document = whole::new_file(content, attributes.line_end, encoding)?;
+        let mode = Mode::New { executable: false };
+        self.vacate(&resolved)?.now = Some(Draft { document, mode, origin: None });
+        Ok(resolved.path)
+    }
+
+    /// Resolves where `source` is to be moved or copied to, and makes sure that it may go there.
+    fn vacate_for(&mut self, source: &Resolved, to: &str) -> Result<Resolved> {
+        let destination = self.overlay.resolve(to, LastLink::Keep)?;
+        if source.is_sensitive && !destination.is_sensitive {
+            refuse!(
+                Protected,
+                "the host marks {} as sensitive, and at {to} its text could be shown",
+                source.path
+            );
+        }
+        self.vacate(&destination)?;
+        Ok(destination)
+    }
+
+    /// The slot for a new file, if nothing is in its way that the request may not remove.
+    pub(super) fn vacate(&mut self, resolved: &Resolved) -> Result<&mut Slot> {
+        let path = &resolved.path;
+        if let Some(file) = &resolved.blocked_by {
+            refuse!(
+                Exists,
+                "{path} needs a folder at {file}, which is a file; delete or move that first"
+            );
+        }
+        match resolved.kind {
+            Some(Kind::File | Kind::Link) if !self.request.force.exists => {
+                refuse!(
+                    Exists,
+                    "{path} already exists; edit it instead, or set `force` to overwrite it"
+                )
+            }
+            Some(Kind::Folder) if !path.is_root() && self.overlay.is_emptied(path)? => {}
+            Some(Kind::Folder) if !path.is_root() => {
+                refuse!(Exists, "{path} is a folder; name a file in it")
+            }
+            Some(other @ (Kind::Folder | Kind::Special)) => return Err(not_a_file(path, other)),
+            _ => {}
+        }
+        self.writable_slot(resolved)
+    }
+
+    pub(super) fn writable_slot(&mut self, resolved: &Resolved) -> Result<&mut Slot> {
+        let slot = self.overlay.slot(&resolved.path)?;
+        slot.is_sensitive |= resolved.is_sensitive;
+        let is_foreign = slot.saved.as_ref().is_some_and(|saved| saved.stamp.is_foreign);
+        if slot.now.as_ref().is_some_and(|draft| is_foreign || draft.mode.is_read_only()) {
+            refuse!(
+                ReadOnly,
+                "{} has no write permission; its owner can give it with chmod",
+                resolved.path
+            );
+        }
+        Ok(slot)
+    }
+
+    /// Lets `change` work on an existing file. Its refusals name the file.
+    fn change<T>(
+        &mut self,
+        resolved: &Resolved,
+        change: impl FnOnce(&mut Draft, &Context<'_>) -> Result<T>,
+    ) -> Result<T> {
+        let (tree, path) = (self.overlay.tree, &resolved.path);
+        let context = Context {
+            exact: self.is_exact(),
+            force: self.request.force,
+            is_sensitive: resolved.is_sensitive,
+            is_markdown: matches!(path.extension().as_str(), "md" | "mdx" | "markdown"),
+            named_encoding: self.named_encoding,
+            declared_encoding: &|| tree.attributes(path).encoding,
+        };
+        let Some(draft) = &mut self.writable_slot(resolved)?.now else {
+            refuse!(Bug, "{path} was there a moment ago");
+        };
+        change(draft, &context).map_err(|error| error.about(path))
+    }
+
+    fn is_exact(&self) -> bool {
+        self.request.matching == Matching::Exact
+    }
+}
+
+/// What the file holds afterwards if it is missing, for the text edits that then create it.
+fn content_if_missing(edit: &Edit, exact: bool) -> Option<Vec<u8>> {
+    match edit {
+        Edit::Append { new, .. } => Some(edit::terminated(Lines::at_lf(new), b"", exact)),
+        Edit::Hunks { style: HunkStyle::Diff, hunks, .. } => match &hunks[..] {
+            [Hunk { line: None | Some(..=1), body, .. }] if body.starts_with(b"+") => {
+                Sides::of(body).ok().filter(|sides| sides.old.is_empty()).map(|sides| sides.new)
+            }
+            _ => None,
+        },
+        _ => None,
+    }
+}

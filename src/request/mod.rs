@@ -1,0 +1,90 @@
+//! The canonical request, which every input format is turned into.
+
+mod edit;
+mod options;
+mod sides;
+mod text;
+mod validate;
+
+use std::collections::BTreeMap;
+
+use serde::{Deserialize, Serialize};
+
+pub use edit::{Edit, Hunk, HunkStyle, Replace};
+pub use options::{Check, Force, Matching, OnStale};
+pub(crate) use options::{from_json_name, variant_named};
+pub(crate) use sides::Sides;
+pub use text::Text;
+pub use validate::Limits;
+
+/// Edits that land together or not at all, and the options for them.
+///
+/// Build one with [`Request::new`], or read a model's reply with [`Request::parse`].
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+#[non_exhaustive]
+pub struct Request {
+    /// The edits, in order. Each sees the result of those before it.
+    pub edits: Vec<Edit>,
+    /// Give the same reply, but write nothing.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub dry_run: bool,
+    /// How much a match may differ from the text that was sent.
+    #[serde(rename = "match", default, skip_serializing_if = "is_default")]
+    pub matching: Matching,
+    /// The refusals to lift.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub force: Force,
+    /// For each path, 7 or more hex digits of the id of the version that the caller read.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub base: BTreeMap<String, String>,
+    /// What to do when a file is no longer its `base` version.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub on_stale: OnStale,
+    /// An idempotency key: the same request under the same key is applied once.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub key: Option<String>,
+    /// What to do when an edit breaks a file's syntax.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub check: Check,
+    /// The encoding of files that are neither UTF-8 nor marked by a BOM, such as `shift_jis`.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub encoding: Option<String>,
+    /// Who asks. The engine's own agent name overrides it.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub agent: Option<String>,
+    /// Why, in words.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub message: Option<String>,
+}
+
+impl Request {
+    /// A request for `edits`, with every option at its default.
+    pub fn new(edits: impl IntoIterator<Item = Edit>) -> Self {
+        Self { edits: edits.into_iter().collect(), ..Self::default() }
+    }
+
+    /// The options alone.
+    pub(crate) fn without_edits(&self) -> Self {
+        let Self { base, key, encoding, agent, message, .. } = self;
+        let (key, encoding, agent, message) =
+            (key.clone(), encoding.clone(), agent.clone(), message.clone());
+        Self { edits: Vec::new(), base: base.clone(), key, encoding, agent, message, ..*self }
+    }
+}
+
+impl From<Edit> for Request {
+    fn from(edit: Edit) -> Self {
+        Self::new([edit])
+    }
+}
+
+impl From<Replace> for Request {
+    fn from(replace: Replace) -> Self {
+        Self::new([replace.into()])
+    }
+}
+
+pub(crate) fn is_default<T: Default + PartialEq>(value: &T) -> bool {
+    *value == T::default()
+}

@@ -1,0 +1,123 @@
+//! What can be said about a request without looking at any file.
+
+use super::{Edit, Hunk, HunkStyle, Replace, Request, Sides};
+use crate::error::refuse;
+use crate::{Reason, Result, ToolError};
+
+/// The sizes past which the answer is a quick `too_large`.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Limits {
+    /// The size of a file, before and after its edits. 1 GiB by default.
+    pub file_bytes: u64,
+    /// The size of a request. 64 MiB by default.
+    pub request_bytes: usize,
+    /// The number of edits in a request. 100,000 by default.
+    pub edits: usize,
+}
+
+impl Default for Limits {
+    fn default() -> Self {
+        Self { file_bytes: 1 << 30, request_bytes: 64 << 20, edits: 100_000 }
+    }
+}
+
+impl Limits {
+    pub(crate) fn check_request_size(&self, bytes: usize) -> Result<()> {
+        if bytes > self.request_bytes {
+            refuse!(TooLarge, "the request is over {} bytes; send it in parts", self.request_bytes);
+        }
+        Ok(())
+    }
+
+    pub(crate) fn check_file_size(&self, bytes: u64) -> Result<()> {
+        if bytes > self.file_bytes { Err(self.file_too_large()) } else { Ok(()) }
+    }
+
+    pub(crate) fn file_too_large(&self) -> ToolError {
+        ToolError::new(
+            Reason::TooLarge,
+            format!("a file may have at most {} bytes", self.file_bytes),
+        )
+    }
+}
+
+impl Request {
+    pub(crate) fn validate(&self, limits: &Limits) -> Result<()> {
+        if self.edits.is_empty() {
+            refuse!(Malformed, "the request holds no edit");
+        }
+        if self.edits.len() > limits.edits {
+            refuse!(TooLarge, "the request has over {} edits; send it in parts", limits.edits);
+        }
+        limits.check_request_size(self.edits.iter().map(size).sum())?;
+        for (path, id) in &self.base {
+            if !(7..=64).contains(&id.len()) || !id.bytes().all(|byte| byte.is_ascii_hexdigit()) {
+                refuse!(Malformed, "`base` for {path} must be 7 or more hex digits of a file id");
+            }
+        }
+        self.edits.iter().enumerate().try_for_each(|(index, edit)| {
+            validate(edit).map_err(|e| e.with_data("path", edit.path()).with_data("edit", index))
+        })
+    }
+}
+
+fn size(edit: &Edit) -> usize {
+    edit.path().len()
+        + match edit {
+            Edit::Replace(replace) => replace.old.len() + replace.new.len(),
+            Edit::Lines { new, .. } | Edit::Insert { new, .. } | Edit::Append { new, .. } => {
+                new.len()
+            }
+            Edit::Create { content, .. } | Edit::Write { content, .. } => content.len(),
+            Edit::Hunks { hunks, .. } => hunks.iter().map(|hunk| hunk.body.len()).sum(),
+            Edit::Delete { expect, .. } => expect.as_deref().map_or(0, <[u8]>::len),
+            Edit::Move { to, .. } | Edit::Copy { to, .. } => to.len(),
+            Edit::Link { target, .. } => target.len(),
+            Edit::Chmod { .. } => 0,
+        }
+}
+
+fn validate(edit: &Edit) -> Result<()> {
+    match edit {
+        _ if edit.path().is_empty() => refuse!(Malformed, "`path` is empty"),
+        Edit::Move { to, .. } | Edit::Copy { to, .. } if to.is_empty() => {
+            refuse!(Malformed, "`to` is empty")
+        }
+        Edit::Link { target, .. } if target.is_empty() || target.contains('\0') => {
+            refuse!(Malformed, "`target` is not a path")
+        }
+        Edit::Hunks { hunks, .. } if hunks.is_empty() => refuse!(Malformed, "`hunks` is empty"),
+        Edit::Hunks { hunks, style, .. } => hunks.iter().try_for_each(|h| validate_hunk(h, *style)),
+        Edit::Replace(replace) => validate_replace(replace),
+        _ => Ok(()),
+    }
+}
+
+fn validate_replace(replace: &Replace) -> Result<()> {
+    if replace.old.is_empty() {
+        refuse!(Malformed, "`old` is empty; to add text use `insert`, `append` or `create`");
+    }
+    let choices = [replace.all, replace.occurrence.is_some(), replace.first.is_some()];
+    if choices.into_iter().filter(|&chosen| chosen).count() > 1 {
+        refuse!(Malformed, "give only one of `all`, `occurrence` and `first`");
+    }
+    if replace.occurrence == Some(0) || replace.first == Some(0) {
+        refuse!(Malformed, "`occurrence` and `first` count from 1");
+    }
+    Ok(())
+}
+
+fn validate_hunk(hunk: &Hunk, style: HunkStyle) -> Result<()> {
+    Sides::of(&hunk.body).map_err(|problem| ToolError::new(Reason::Malformed, problem))?;
+    if hunk.anchors.iter().any(|anchor| anchor.trim_ascii().is_empty() || anchor.contains(&b'\n')) {
+        refuse!(Malformed, "an anchor must be one line that is not blank");
+    }
+    match style {
+        HunkStyle::Patch if hunk.line.is_some() => refuse!(Malformed, "`line` needs style `diff`"),
+        HunkStyle::Diff if !hunk.anchors.is_empty() => {
+            refuse!(Malformed, "`anchors` needs style `patch`")
+        }
+        _ => Ok(()),
+    }
+}

@@ -1,0 +1,58 @@
+//! The places that a plan can be written to. They see bytes and paths, never a search string.
+
+pub(crate) mod memory;
+#[cfg(feature = "fs")]
+pub(crate) mod worktree;
+
+use std::collections::BTreeMap;
+use std::time::Duration;
+
+use crate::journal::Journal;
+use crate::journal::record::Record;
+use crate::monitor::Monitor;
+use crate::path::TreePath;
+use crate::tree::{Blob, Tree};
+use crate::{Plan, Result};
+
+pub(crate) trait Target: Tree + Send + Sync {
+    /// What the log calls it.
+    fn name(&self) -> &'static str;
+
+    /// The root as a path from the top of the work tree, where the journal's paths start.
+    fn root(&self) -> &TreePath;
+
+    /// Waits until no other thread or process is writing, and keeps it so while the result lives.
+    fn lock(&self, timeout: Duration, monitor: &Monitor) -> Result<Box<dyn Held + '_>>;
+
+    /// Writes all of the job's files or none, and says so in the journal. It needs the lock.
+    fn write(&self, job: Job<'_>, journal: &mut Journal<'_>) -> Result<()>;
+
+    /// Makes the journal's unfinished operation all-old or all-new. It needs the lock.
+    fn recover(&self, journal: &mut Journal<'_>) -> Result<()>;
+
+    /// The file at `path` in the commit that the target is based on.
+    fn committed(&self, _path: &TreePath) -> Option<Vec<u8>> {
+        None
+    }
+
+    /// The one stored file, of any path and age, whose id starts with `prefix`.
+    fn stored(&self, _prefix: &str) -> Option<Vec<u8>> {
+        None
+    }
+}
+
+/// A lock, of whatever kind, that is freed when dropped.
+pub(crate) trait Held {}
+
+impl<T> Held for T {}
+
+/// One operation to write.
+pub(crate) struct Job<'a> {
+    pub plan: &'a Plan,
+    /// What the target has at each of the plan's paths, read under the lock.
+    #[cfg_attr(not(feature = "fs"), allow(dead_code))]
+    pub read: &'a BTreeMap<TreePath, Option<Blob>>,
+    /// The operation's record, without its files.
+    pub record: Record,
+    pub monitor: &'a Monitor,
+}

@@ -1,0 +1,139 @@
+//! The target that is files on disk.
+
+mod recovery;
+mod spelling;
+mod steps;
+#[cfg(test)]
+mod tests;
+mod transaction;
+
+use std::io;
+use std::time::Duration;
+
+use super::{Held, Job, Target};
+use crate::error::refuse;
+use crate::fs::layout::Layout;
+use crate::fs::lock::Lock;
+use crate::fs::{Disk, FileSystem};
+use crate::journal::Journal;
+use crate::monitor::Monitor;
+use crate::path::TreePath;
+use crate::tree::{Blob, Entry, Tree};
+use crate::{Limits, Result, ToolError};
+
+pub(crate) struct Worktree {
+    fs: Box<dyn FileSystem>,
+    layout: Layout,
+    root: TreePath,
+    current_folder: String,
+    #[cfg(feature = "git")]
+    repository: Option<crate::git::Repository>,
+}
+
+impl Worktree {
+    pub fn new(fs: Box<dyn FileSystem>, layout: Layout) -> Result<Self> {
+        let absolute =
+            || layout.current.to_str().filter(|_| !layout.current.starts_with(&layout.root));
+        let current_folder =
+            layout.relative(&layout.current).or_else(|| absolute().map(str::to_owned));
+        let Some((current_folder, root)) = current_folder.zip(layout.root_from_top()) else {
+            refuse!(Unsupported, "the name of the root or of the current folder is not UTF-8");
+        };
+        Ok(Self {
+            #[cfg(feature = "git")]
+            repository: layout
+                .git_folder
+                .clone()
+                .map(|git| crate::git::Repository::new(layout.top.clone(), git)),
+            fs,
+            layout,
+            root,
+            current_folder,
+        })
+    }
+}
+
+fn failure(doing: &str, path: &TreePath) -> impl FnOnce(io::Error) -> ToolError {
+    move |error| {
+        ToolError::io(format_args!("{doing} {path}"), &error).with_data("path", path.as_str())
+    }
+}
+
+impl Tree for Worktree {
+    fn entry(&self, path: &TreePath) -> Result<Option<Entry>> {
+        spelling::look_up(&*self.fs, path).map_err(failure("look at", path))
+    }
+
+    fn read(&self, path: &TreePath, limits: &Limits) -> Result<Blob> {
+        self.fs.read(path, limits.file_bytes).map_err(|error| match error.kind() {
+            io::ErrorKind::FileTooLarge => limits.file_too_large().about(path),
+            _ => failure("read", path)(error),
+        })
+    }
+
+    fn list(&self, folder: &TreePath) -> Result<Vec<Entry>> {
+        self.fs.list(folder).map_err(failure("list", folder))
+    }
+
+    fn current_folder(&self) -> &str {
+        &self.current_folder
+    }
+
+    fn enter(&self, path: &str) -> Option<String> {
+        self.layout.enter(path)
+    }
+
+    #[cfg(feature = "git")]
+    fn attributes(&self, path: &TreePath) -> crate::tree::Attributes {
+        self.repository
+            .as_ref()
+            .and_then(|repo| repo.attributes(&self.root.then(path)))
+            .unwrap_or_default()
+    }
+
+    #[cfg(feature = "git")]
+    fn hash_kind(&self) -> crate::id::HashKind {
+        self.repository.as_ref().map(crate::git::Repository::hash_kind).unwrap_or_default()
+    }
+}
+
+impl Target for Worktree {
+    fn name(&self) -> &'static str {
+        "worktree"
+    }
+
+    fn root(&self) -> &TreePath {
+        &self.root
+    }
+
+    fn lock(&self, timeout: Duration, monitor: &Monitor) -> Result<Box<dyn Held + '_>> {
+        Ok(Box::new(Lock::acquire(&self.layout, timeout, monitor)?))
+    }
+
+    fn write(&self, job: Job<'_>, journal: &mut Journal<'_>) -> Result<()> {
+        transaction::run(&*self.fs, &self.root, job, journal)
+    }
+
+    fn recover(&self, journal: &mut Journal<'_>) -> Result<()> {
+        let interrupted = recovery::Interrupted::of(journal);
+        let root = &interrupted.intent.root;
+        if *root == self.root {
+            return interrupted.settle(&*self.fs, journal);
+        }
+        match Disk::open(&self.layout.top).and_then(|top| top.below(root)) {
+            Ok(fs) => interrupted.settle(&fs, journal),
+            Err(error) if error.kind() == io::ErrorKind::NotFound => interrupted.abandon(journal),
+            Err(error) => Err(failure("recover an interrupted operation in", root)(error)),
+        }
+    }
+
+    #[cfg(feature = "git")]
+    fn committed(&self, path: &TreePath) -> Option<Vec<u8>> {
+        self.repository.as_ref()?.file_in_head(&self.root.then(path))
+    }
+
+    #[cfg(feature = "git")]
+    fn stored(&self, prefix: &str) -> Option<Vec<u8>> {
+        self.repository.as_ref()?.blob(prefix)
+    }
+}
