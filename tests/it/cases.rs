@@ -1,0 +1,128 @@
+//! Runs the cases in `corpus/cases` on the binary. `corpus/README.md` gives their form.
+
+use std::collections::HashMap;
+
+use serde_json::Value;
+
+use crate::support::{Node, Scratch, Snapshot, project_path};
+
+pub fn load(name: &str) -> Vec<Value> {
+    let text =
+        std::fs::read_to_string(project_path(&format!("corpus/cases/{name}.jsonl"))).unwrap();
+    text.lines()
+        .map(|line| serde_json::from_str(line).unwrap_or_else(|e| panic!("{e}: {line}")))
+        .collect()
+}
+
+fn node(spec: &Value) -> Node {
+    if let Some(target) = spec["link"].as_str() {
+        return Node::Link(target.into());
+    }
+    let mode = u32::from_str_radix(spec["mode"].as_str().unwrap_or("644"), 8).unwrap();
+    Node::File(mode, bytes(spec))
+}
+
+/// The bytes of a string, `{text}` or `{hex}`. Any other value stands for its JSON.
+pub fn bytes(spec: &Value) -> Vec<u8> {
+    match (spec.as_str().or(spec["text"].as_str()), spec["hex"].as_str()) {
+        (Some(text), _) => text.into(),
+        (_, Some(hex)) => hex::decode(hex).unwrap(),
+        _ if spec.is_null() => Vec::new(),
+        _ => spec.to_string().into(),
+    }
+}
+
+fn entries(files: &Value) -> impl Iterator<Item = (&String, &Value)> {
+    files.as_object().into_iter().flatten()
+}
+
+fn contains(got: &Value, wanted: &Value) -> bool {
+    match (got, wanted) {
+        (Value::Object(got), Value::Object(wanted)) => {
+            wanted.iter().all(|(key, wanted)| got.get(key).is_some_and(|got| contains(got, wanted)))
+        }
+        (Value::Array(got), Value::Array(wanted)) => {
+            got.len() == wanted.len()
+                && got.iter().zip(wanted).all(|(got, wanted)| contains(got, wanted))
+        }
+        _ => got == wanted,
+    }
+}
+
+fn status_for(error_type: &Value) -> Option<i32> {
+    let types = ["NOT_FOUND", "CONFLICT", "VALIDATION", "PERMISSION", "TRANSIENT"];
+    types.iter().zip(3..).find(|(name, _)| error_type == **name).map(|(_, status)| status)
+}
+
+fn fault(case: &Value) -> Option<String> {
+    let scratch = Scratch::new();
+    let put = |files| entries(files).for_each(|(path, spec)| scratch.put(path, &node(spec)));
+    put(&case["files"]);
+    let mut ids: HashMap<String, String> = HashMap::new();
+    for (number, step) in case["steps"].as_array().unwrap().iter().enumerate() {
+        if step.get("put").is_some() {
+            put(&step["put"]);
+            continue;
+        }
+        let args: Vec<String> =
+            serde_json::from_value(step["args"].clone()).unwrap_or(vec!["apply".into()]);
+        let args: Vec<&str> = args.iter().map(|arg| ids.get(arg).unwrap_or(arg).as_str()).collect();
+        let before = scratch.snapshot();
+        let (status, reply) = scratch.json(&args, bytes(&step["stdin"]));
+        let (wanted, reason) = (&step["error"], &reply["data"]["reason"]);
+        let is_as_wanted = match wanted.as_array() {
+            _ if wanted.is_null() => status == 0,
+            reasons => {
+                reasons.map_or(wanted == reason, |reasons| reasons.contains(reason))
+                    && status_for(&reply["type"]) == Some(status)
+                    && scratch.snapshot() == before
+            }
+        };
+        if !is_as_wanted || step.get("reply").is_some_and(|wanted| !contains(&reply, wanted)) {
+            return Some(format!("step {number}: status {status}, {reply}"));
+        }
+        ids.insert(format!("{{id{number}}}"), reply["id"].as_str().unwrap_or_default().to_owned());
+    }
+    let wanted: HashMap<_, _> = entries(&case["files"]).chain(entries(&case["after"])).collect();
+    let wanted: Snapshot = wanted
+        .into_iter()
+        .filter(|(_, spec)| !spec.is_null())
+        .map(|(path, spec)| (path.clone(), node(spec)))
+        .collect();
+    let got = scratch.snapshot();
+    (got != wanted).then(|| format!("wanted {wanted:?}, got {got:?}"))
+}
+
+fn run(name: &str) {
+    let cases = load(name);
+    let faults: Vec<String> = cases
+        .iter()
+        .filter_map(|case| Some(format!("{}: {}", case["name"], fault(case)?)))
+        .collect();
+    assert!(!cases.is_empty() && faults.is_empty(), "\n{}", faults.join("\n"));
+}
+
+#[test]
+fn edits() {
+    run("edits");
+}
+
+#[test]
+fn formats() {
+    run("formats");
+}
+
+#[test]
+fn history() {
+    run("history");
+}
+
+#[test]
+fn edit_corners() {
+    run("edit-corners");
+}
+
+#[test]
+fn format_corners() {
+    run("format-corners");
+}

@@ -1,0 +1,64 @@
+//! Properties that hold for any bytes. The fuzz targets and the seeded tests both call them.
+
+#![allow(clippy::unwrap_used, reason = "a broken property should panic")]
+
+pub mod history;
+pub mod matching;
+pub mod parsing;
+pub mod splicing;
+
+/// Reads a fuzzer's bytes as a series of choices. Once they run out, every choice is the first.
+pub struct Choices<'a>(pub &'a [u8]);
+
+impl Choices<'_> {
+    pub fn below(&mut self, bound: usize) -> usize {
+        self.0.split_off_first().map_or(0, |&byte| usize::from(byte) % bound.max(1))
+    }
+
+    pub fn one_in(&mut self, odds: usize) -> bool {
+        self.below(odds) == odds - 1
+    }
+
+    pub fn pick<T: Copy>(&mut self, options: &[T]) -> T {
+        options[self.below(options.len())]
+    }
+
+    /// A few lines from so small an alphabet that near and repeated matches are common.
+    pub fn lines(&mut self, most: usize, line_ends: &[&str]) -> String {
+        let mut text = String::new();
+        for _ in 0..self.below(most + 1) {
+            text += self.pick(&["", "", "  ", "    ", "\t", "\t\t", "\t  "]);
+            for _ in 0..self.below(3) {
+                text += self.pick(&["a", "a", "a", "b", "b", "a a", "'", "’", "é", "e\u{301}"]);
+            }
+            text += self.pick(&["", "", "", " "]);
+            text += self.pick(line_ends);
+        }
+        if self.one_in(3) {
+            text.truncate(text.trim_end_matches(['\r', '\n']).len());
+        }
+        text
+    }
+
+    /// A part of `text`, perhaps with the flaws that a model would give it.
+    pub fn flawed_part(&mut self, text: &str) -> String {
+        let chars: Vec<char> = text.chars().collect();
+        let start = self.below(chars.len());
+        let part: String = chars.iter().skip(start).take(1 + self.below(24)).collect();
+        let part = part.replace("\r\n", "\n").replace('\r', "\n");
+        let flaws = [
+            ("\t", "    "),
+            ("\t", "  "),
+            ("\n  ", "\n"),
+            (" \n", "\n"),
+            ("\n", " \n"),
+            ("’", "'"),
+            ("é", "e\u{301}"),
+            ("\n", "\n\t"),
+        ];
+        (0..self.below(3)).fold(part, |part, _| {
+            let (from, to) = self.pick(&flaws);
+            part.replace(from, to)
+        })
+    }
+}

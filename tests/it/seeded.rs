@@ -1,0 +1,67 @@
+//! The fuzz targets' properties, on their seeds and on seeded random input.
+
+use crate::cases;
+use crate::properties::{history, matching, parsing, splicing};
+use crate::support::{files_below, project_path};
+
+const ROUNDS: usize = 20_000;
+
+fn seeds(target: &str) -> Vec<Vec<u8>> {
+    files_below(&project_path(&format!("corpus/fuzz/{target}")))
+        .iter()
+        .map(|path| std::fs::read(path).unwrap())
+        .collect()
+}
+
+fn on_random_bytes(target: &str, rounds: usize, check: fn(&[u8])) {
+    seeds(target).iter().for_each(|seed| check(seed));
+    let (mut random, mut data) = (fastrand::Rng::with_seed(1), [0; 256]);
+    for _ in 0..rounds {
+        random.fill(&mut data);
+        check(&data);
+    }
+}
+
+#[test]
+fn the_matcher_agrees_with_a_naive_one() {
+    on_random_bytes("matching", ROUNDS, matching::check);
+}
+
+#[test]
+fn bytes_outside_the_splices_never_change() {
+    on_random_bytes("splices", ROUNDS, splicing::check_splices);
+}
+
+#[test]
+fn the_diff_turns_old_into_new() {
+    on_random_bytes("diff", ROUNDS, splicing::check_diff);
+}
+
+#[test]
+fn edits_outside_changes_and_undos_follow_the_model() {
+    on_random_bytes("history", ROUNDS / 100, history::check_model);
+}
+
+#[test]
+fn a_damaged_state_folder_loses_nothing() {
+    on_random_bytes("journal", ROUNDS / 40, history::check_damage);
+}
+
+#[test]
+fn parsed_requests_survive_a_round_trip() {
+    let cases = ["formats", "format-corners"].into_iter().flat_map(cases::load);
+    let inputs = cases.map(|case| cases::bytes(&case["steps"][0]["stdin"]));
+    let inputs: Vec<Vec<u8>> =
+        inputs.chain(seeds("parsing")).filter(|input| !input.is_empty()).collect();
+    inputs.iter().for_each(|input| parsing::check(input));
+    let mut random = fastrand::Rng::with_seed(2);
+    for _ in 0..ROUNDS / 4 {
+        let [mut input, other] = [(); 2].map(|()| random.choice(&inputs).unwrap().clone());
+        let [mut into, mut from] =
+            [&input, &other].map(|bytes| [(); 2].map(|()| random.usize(..=bytes.len())));
+        into.sort_unstable();
+        from.sort_unstable();
+        input.splice(into[0]..into[1].min(into[0] + 8), other[from[0]..from[1]].iter().copied());
+        parsing::check(&input);
+    }
+}
