@@ -1,0 +1,199 @@
+//! The pure core: each tier's hit and miss, `nearest`, the worst cases, and each parser.
+
+#![allow(clippy::unwrap_used, missing_docs, reason = "a wrong answer should stop the run")]
+
+mod common;
+
+use criterion::{Criterion, criterion_group, criterion_main};
+use gixedit::{Edit, Engine, Format, How, Parser, Reason, Replace, Request};
+
+use common::{MB_10, SIZES, TARGET, source};
+
+fn engine(text: impl Into<Vec<u8>>) -> Engine {
+    Engine::in_memory([("f", text)]).unwrap()
+}
+
+/// Benchmarks planning `request`, once its outcome has been checked.
+fn plan(
+    c: &mut Criterion,
+    name: &str,
+    engine: &Engine,
+    request: Request,
+    expected: Result<How, Reason>,
+) {
+    c.bench_function(name, |b| {
+        let outcome = engine.prepare(&request).map(|plan| plan.matches()[0].how);
+        assert_eq!(outcome.map_err(|error| error.reason()), expected, "{name}");
+        b.iter(|| engine.prepare(&request));
+    });
+}
+
+/// For each tier, a file and an old text that need it. A miss then fails on one more word.
+fn tiers(c: &mut Criterion) {
+    let numbered: String =
+        TARGET.lines().zip(7..).map(|(line, number)| format!("{number}\t{line}\n")).collect();
+    for (size_name, size) in SIZES {
+        let tiers = [
+            (How::Exact, source(size, TARGET), TARGET.to_owned()),
+            (How::LineEnds, source(size, TARGET).replace('\n', "\r\n"), TARGET.to_owned()),
+            (How::TrailingSpace, source(size, &TARGET.replace(";\n", "; \n")), TARGET.to_owned()),
+            (How::Indent, source(size, TARGET), TARGET.replace("    ", "\t")),
+            (How::Unicode, source(size, &TARGET.replace('\'', "’")), TARGET.to_owned()),
+            (How::Gutter, source(size, TARGET), numbered.clone()),
+        ];
+        for (how, text, old) in tiers {
+            let (engine, new) = (engine(text), old.replace("30", "60"));
+            plan(
+                c,
+                &format!("hit/{how:?}/{size_name}"),
+                &engine,
+                Edit::replace("f", old.as_str(), new.as_str()).into(),
+                Ok(how),
+            );
+            let miss = Edit::replace("f", old.replace("ledger", "books"), new);
+            plan(
+                c,
+                &format!("miss/{how:?}/{size_name}"),
+                &engine,
+                miss.into(),
+                Err(Reason::NoMatch),
+            );
+        }
+    }
+}
+
+fn nearest(c: &mut Criterion) {
+    for (size_name, size) in SIZES {
+        let text = source(size, TARGET);
+        let inputs = [
+            ("lines", text.clone(), TARGET.replace("total", "sum")),
+            (
+                "one_long_line",
+                text.replace('\n', " "),
+                "let sum = self.ledger.balance(account)?;".to_owned(),
+            ),
+        ];
+        for (name, text, old) in inputs {
+            let (engine, request) = (engine(text), Request::from(Edit::replace("f", old, "x")));
+            let find = || engine.prepare(&request).unwrap_err().nearest().unwrap();
+            c.bench_function(&format!("nearest/{name}/{size_name}"), |b| {
+                assert!(find().text.contains("let total = self.ledger.balance(account)?;"));
+                b.iter(find);
+            });
+        }
+    }
+}
+
+/// Inputs on which a careless matcher is quadratic. Ten times the size should take ten times as long.
+fn worst_cases(c: &mut Criterion) {
+    for (size_name, size) in [("1MB", MB_10 / 10), ("10MB", MB_10)] {
+        let line = "    value += 1;\n";
+        let (lines, count) = (line.repeat(size / line.len()), size / line.len());
+        let run = line.repeat(1000);
+        let cases: [(&str, &str, Edit, _); 6] = [
+            (
+                "equal_lines/last_differs",
+                &lines,
+                Edit::replace("f", format!("{run}other\n"), "x"),
+                Err(Reason::NoMatch),
+            ),
+            (
+                "equal_lines/other_nesting",
+                &lines,
+                Edit::replace("f", format!("{run}  {line}"), "x"),
+                Err(Reason::NoMatch),
+            ),
+            (
+                "equal_lines/inside_lines",
+                &lines,
+                Replace::new("f", &run[5..], "x").whole_lines().into(),
+                Err(Reason::NoMatch),
+            ),
+            (
+                "equal_lines/last_occurrence",
+                &lines,
+                Replace::new("f", run.as_str(), "x").occurrence(count - 999).into(),
+                Ok(How::Exact),
+            ),
+            ("equal_lines/all", &lines, Replace::new("f", "1", "2").all().into(), Ok(How::Exact)),
+            (
+                "one_line/almost",
+                &"a".repeat(size),
+                Edit::replace("f", "a".repeat(5000) + "b", "x"),
+                Err(Reason::NoMatch),
+            ),
+        ];
+        for (name, text, edit, expected) in cases {
+            plan(c, &format!("worst/{name}/{size_name}"), &engine(text), edit.into(), expected);
+        }
+        let edits = (1..=count / 10).rev().map(|line| Edit::lines("f", 10 * line, 10 * line, "x"));
+        plan(
+            c,
+            &format!("worst/many_line_edits/{size_name}"),
+            &engine(lines.as_str()),
+            Request::new(edits),
+            Ok(How::Exact),
+        );
+    }
+}
+
+/// A reply of 100 edits in each format, detected and parsed.
+fn parsers(c: &mut Criterion) {
+    let new = TARGET.replace("30", "60");
+    let signed = |sign: char, text: &str| {
+        text.lines().map(|line| format!("{sign}{line}\n")).collect::<String>()
+    };
+    let hunk = signed('-', TARGET) + &signed('+', &new);
+    let each = |edit: &dyn Fn(String) -> String, between: &str| {
+        (0..100).map(|n| edit(format!("src/f{n}.rs"))).collect::<Vec<_>>().join(between)
+    };
+    let json = |path| {
+        serde_json::json!({"op": "replace", "path": path, "old": TARGET, "new": new}).to_string()
+    };
+    let call = |path| {
+        serde_json::json!({"file_path": path, "old_string": TARGET, "new_string": new}).to_string()
+    };
+    let replies = [
+        (Format::Json, format!("[{}]", each(&json, ","))),
+        (Format::Call, format!("[{}]", each(&call, ","))),
+        (
+            Format::Blocks,
+            each(
+                &|path| {
+                    format!(
+                        "{path}\n```rust\n<<<<<<< SEARCH\n{TARGET}=======\n{new}>>>>>>> REPLACE\n```\n"
+                    )
+                },
+                "\nAnd then:\n\n",
+            ),
+        ),
+        (
+            Format::Patch,
+            format!(
+                "*** Begin Patch\n{}*** End Patch\n",
+                each(&|path| format!("*** Update File: {path}\n@@\n{hunk}"), "")
+            ),
+        ),
+        (
+            Format::Diff,
+            each(&|path| format!("--- a/{path}\n+++ b/{path}\n@@ -1,5 +1,5 @@\n{hunk}"), ""),
+        ),
+    ];
+    for (format, reply) in replies {
+        c.bench_function(&format!("parse/{format}"), |b| {
+            let request = Request::parse(&reply).unwrap();
+            assert_eq!(
+                (request.edits.len(), &request),
+                (100, &Parser::new().format(format).parse(&reply).unwrap())
+            );
+            b.iter(|| Request::parse(&reply));
+        });
+    }
+}
+
+criterion_group! {
+    name = benches;
+    config = common::criterion();
+    targets = tiers, nearest, worst_cases, parsers
+}
+criterion_main!(benches);
