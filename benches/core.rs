@@ -84,7 +84,8 @@ fn nearest(c: &mut Criterion) {
     }
 }
 
-/// Inputs on which a careless matcher is quadratic. Ten times the size should take ten times as long.
+/// Inputs on which a careless matcher is quadratic. Ten times the size should take ten times as
+/// long.
 fn worst_cases(c: &mut Criterion) {
     for (size_name, size) in [("1MB", MB_10 / 10), ("10MB", MB_10)] {
         let line = "    value += 1;\n";
@@ -161,7 +162,8 @@ fn parsers(c: &mut Criterion) {
             each(
                 &|path| {
                     format!(
-                        "{path}\n```rust\n<<<<<<< SEARCH\n{TARGET}=======\n{new}>>>>>>> REPLACE\n```\n"
+                        "{path}\n```rust\n<<<<<<< SEARCH\n{TARGET}=======\n{new}>>>>>>> \
+                         REPLACE\n```\n"
                     )
                 },
                 "\nAnd then:\n\n",

@@ -37,7 +37,8 @@ fn previews(c: &mut Criterion) {
     }
 }
 
-/// A file whose one number counts up, so that every edit makes a version that is new to the journal.
+/// A file whose one number counts up, so that every edit makes a version that is new to the
+/// journal.
 struct Counter {
     path: PathBuf,
     count: usize,

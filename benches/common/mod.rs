@@ -20,7 +20,8 @@ pub const TARGET: &str = "    fn settle(&mut self, account: &Account) -> Result<
 pub fn source(size: usize, target: &str) -> String {
     let function = |n: usize| {
         format!(
-            "    fn step_{n}(&mut self, input: u32) -> Result<u32> {{\n        let scaled = input * {};\n        self.history.push(scaled);\n        Ok(scaled + {n})\n    }}\n\n",
+            "    fn step_{n}(&mut self, input: u32) -> Result<u32> {{\n        let scaled = input \
+             * {};\n        self.history.push(scaled);\n        Ok(scaled + {n})\n    }}\n\n",
             n * 7 % 1000
         )
     };

@@ -156,7 +156,8 @@ fn own_changes(
     line_changes(Lines::new(&base.bytes), &splices)
 }
 
-/// Whether a run, which does not end above `lines`, shares a line or a point of insertion with them.
+/// Whether a run, which does not end above `lines`, shares a line or a point of insertion with
+/// them.
 fn clashes(run: &Run, lines: &Range<usize>) -> bool {
     run.old == *lines || (run.old.start < lines.end && lines.start < run.old.end)
 }

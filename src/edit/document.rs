@@ -166,7 +166,8 @@ impl Document {
         Ok((self.raw, splices))
     }
 
-    /// Splices that turn `old` into the result. They are the edits' own if it is what they began with.
+    /// Splices that turn `old` into the result. They are the edits' own if it is what they began
+    /// with.
     pub fn finish_against(self, old: &Bytes) -> Result<Vec<Splice>> {
         let (raw, splices) = self.finish()?;
         if Bytes::ptr_eq(old, &raw) {

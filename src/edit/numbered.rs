@@ -24,7 +24,8 @@ pub(super) fn replace_lines(
     check_numbers_hold(document)?;
     if start == 0 || start > end || end > document.line_count() {
         let problem = format!(
-            "lines {start} to {end} are not a range of lines counted from 1 (to add lines, use `insert`)"
+            "lines {start} to {end} are not a range of lines counted from 1 (to add lines, use \
+             `insert`)"
         );
         return Err(out_of_range(document, context, problem));
     }
@@ -33,7 +34,8 @@ pub(super) fn replace_lines(
     if overlaps(document, &range) {
         refuse!(
             Overlap,
-            "lines {start} to {end} overlap an earlier edit's change; line numbers mean the file as the request found it, so merge the two edits"
+            "lines {start} to {end} overlap an earlier edit's change; line numbers mean the file \
+             as the request found it, so merge the two edits"
         );
     }
     let bytes = if context.exact {
@@ -77,7 +79,8 @@ pub(super) fn insert(
     if before < last && overlaps(document, &(offset..offset)) {
         refuse!(
             Overlap,
-            "line {before} is inside an earlier edit's change; line numbers mean the file as the request found it, so merge the two edits"
+            "line {before} is inside an earlier edit's change; line numbers mean the file as the \
+             request found it, so merge the two edits"
         );
     }
     Ok(outcome(insertion(document.original(), context, offset, new), Some([before, before])))
@@ -116,7 +119,8 @@ fn check_numbers_hold(document: &Document) -> Result<()> {
     if document.is_fresh {
         refuse!(
             Overlap,
-            "an earlier edit wrote this whole file, and line numbers mean the file as the request found it; put this change into that edit"
+            "an earlier edit wrote this whole file, and line numbers mean the file as the request \
+             found it; put this change into that edit"
         );
     }
     Ok(())

@@ -33,10 +33,12 @@ const STATES: &str =
     "unchanged unmodified untouched same omitted elided truncated snip snipped brevity intact";
 /// Words for any stretch of a program.
 const BULK: &str = "code implementation implementations logic file content contents";
-const FILLERS: &str = "a above add all and are as be been before below body cases class classes component config \
-    configuration continue continues definitions else fields follows for from function functions go goes has here \
-    imports in is it keep kept left lines method methods module more my not of on options properties props remain \
-    remains routes script section sections settings shown stay stays styles test tests the this to was will your";
+const FILLERS: &str = "a above add all and are as be been before below body cases class classes \
+                       component config configuration continue continues definitions else fields \
+                       follows for from function functions go goes has here imports in is it keep \
+                       kept left lines method methods module more my not of on options properties \
+                       props remain remains routes script section sections settings shown stay \
+                       stays styles test tests the this to was will your";
 
 /// Refuses if `added` holds a placeholder that `file` does not, while lines of `removed` are lost.
 pub(super) fn check<'a>(
@@ -60,7 +62,8 @@ pub(super) fn check<'a>(
         return Ok(());
     }
     let message = format!(
-        "the edit removes lines and adds the comment `{}`, which would replace real code; write the code out or edit only what changes, or set `force` if the comment is meant",
+        "the edit removes lines and adds the comment `{}`, which would replace real code; write \
+         the code out or edit only what changes, or set `force` if the comment is meant",
         clip(comment, MAX_BYTES)
     );
     Err(ToolError::new(Reason::Placeholder, message))

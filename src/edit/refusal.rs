@@ -43,14 +43,16 @@ pub(super) fn out_of_range(
 pub(super) fn unencodable(character: char, encoding: &'static Encoding) -> ToolError {
     let (code, name) = (u32::from(character), encoding.name());
     let message = format!(
-        "the file is {name}, in which {character:?} (U+{code:04X}) cannot be written; leave it out, or use an escape of the file's language"
+        "the file is {name}, in which {character:?} (U+{code:04X}) cannot be written; leave it \
+         out, or use an escape of the file's language"
     );
     ToolError::new(Reason::Encoding, message).with_data("encoding", name)
 }
 
 pub(super) fn unknown_encoding(guess: &'static Encoding) -> String {
     format!(
-        "the file is not valid UTF-8, so text that is not ASCII needs its encoding: set `encoding` (it looks like {})",
+        "the file is not valid UTF-8, so text that is not ASCII needs its encoding: set \
+         `encoding` (it looks like {})",
         guess.name()
     )
 }
@@ -81,7 +83,8 @@ pub(super) fn ambiguous(
 pub(super) fn already_applied(scene: &Scene<'_>, range: &Range<usize>) -> ToolError {
     let lines = scene.document.line_span(range);
     let message = format!(
-        "the file already reads as the new text at line {}, so this edit seems to be applied; to apply it again, set `force`",
+        "the file already reads as the new text at line {}, so this edit seems to be applied; to \
+         apply it again, set `force`",
         lines[0]
     );
     ToolError::new(Reason::AlreadyApplied, message).with_data("lines", lines)
@@ -115,7 +118,8 @@ pub(super) fn missed(
                 "send `nearest.text` as the old text"
             };
             format!(
-                "the nearest passage is at lines {first}-{last} ({difference}); if that is the place, {retry}"
+                "the nearest passage is at lines {first}-{last} ({difference}); if that is the \
+                 place, {retry}"
             )
         }
         None if scene.context.is_sensitive => {
@@ -127,7 +131,8 @@ pub(super) fn missed(
         Some(range) => {
             let line = scene.document.line_number(range.start);
             let message = format!(
-                "{what} is not in the file, but the new text is at line {line}, so this edit seems to be applied; otherwise {advice}"
+                "{what} is not in the file, but the new text is at line {line}, so this edit \
+                 seems to be applied; otherwise {advice}"
             );
             ToolError::new(Reason::AlreadyApplied, message)
         }

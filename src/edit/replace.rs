@@ -32,7 +32,8 @@ pub(super) fn place(scene: &Scene<'_>, edit: &Replace) -> Result<Outcome> {
         if has_early_nul(&result.take(BINARY_PROBE).copied().collect::<Vec<u8>>()) {
             refuse!(
                 Binary,
-                "the new text holds a NUL, which would make the file binary; if that is meant, set `match` to `exact`"
+                "the new text holds a NUL, which would make the file binary; if that is meant, \
+                 set `match` to `exact`"
             );
         }
     }
@@ -100,7 +101,10 @@ fn choose<T>(
         let mut count = 0;
         let found = matches.inspect(|_| count += 1).nth(wanted - 1);
         return found.map(|found| vec![found]).ok_or_else(|| {
-            let message = format!("`occurrence` is {wanted}, but the last occurrence of the old text is number {count}");
+            let message = format!(
+                "`occurrence` is {wanted}, but the last occurrence of the old text is number \
+                 {count}"
+            );
             let error = ToolError::new(Reason::OutOfRange, message).with_data("occurrences", count);
             with_preview(error, scene.document, scene.context)
         });
@@ -238,6 +242,9 @@ fn lacks_indentation(scene: &Scene<'_>, query: &Query<'_>, found: &Found) -> Opt
         |text| later_lines(text).filter(|line| !line.content.starts_with(indent)).count();
     (outdented(query.new_text()) > outdented(query.old())).then(|| {
         let line = scene.document.line_number(start);
-        format!("line {line} is indented, but the new text adds lines below it that lack that indentation")
+        format!(
+            "line {line} is indented, but the new text adds lines below it that lack that \
+             indentation"
+        )
     })
 }

@@ -14,7 +14,8 @@ use crate::text::charset::{Charset, encode, is_utf16};
 use crate::text::lines::Lines;
 use crate::{Reason, Result, ToolError};
 
-/// Replaces the text with `content`. With `keep_form`, the BOM, encoding and uniform line ends stay.
+/// Replaces the text with `content`. With `keep_form`, the BOM, encoding and uniform line ends
+/// stay.
 pub(crate) fn overwrite(
     document: &mut Document,
     context: &Context<'_>,
@@ -112,7 +113,8 @@ pub(crate) fn expect(
         return Ok(());
     }
     let message = format!(
-        "the deletion lists {} lines that are not the whole file, which has {}; list all of them, or use the `delete` op",
+        "the deletion lists {} lines that are not the whole file, which has {}; list all of them, \
+         or use the `delete` op",
         query.height(),
         scene.text.count()
     );

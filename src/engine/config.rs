@@ -163,7 +163,8 @@ impl Config {
 
     /// Keeps the history in `folder`, instead of in the git folder or in `.gixedit`.
     ///
-    /// Processes in one work tree must agree on it, or they will not recover each other's operations.
+    /// Processes in one work tree must agree on it, or they will not recover each other's
+    /// operations.
     pub fn state_dir(self, folder: impl Into<PathBuf>) -> Self {
         Self { state: State::Folder(folder.into()), ..self }
     }

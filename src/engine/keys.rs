@@ -8,7 +8,8 @@ use crate::journal::record::Keyed;
 use crate::{FileChange, Reason, Receipt, Request, Result, ToolError};
 
 impl Engine {
-    /// The request's key with a hash of all that makes it this request. Stored, so it must not change.
+    /// The request's key with a hash of all that makes it this request. Stored, so it must not
+    /// change.
     pub(super) fn key_of(&self, request: &Request) -> Option<(String, String)> {
         let key = request.key.clone()?;
         let options = Request { dry_run: false, key: None, agent: None, ..request.without_edits() };

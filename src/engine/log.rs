@@ -92,7 +92,8 @@ impl Engine {
         })
     }
 
-    /// Drops the stored text of a file or folder, or of the whole root, and gives its size in bytes.
+    /// Drops the stored text of a file or folder, or of the whole root, and gives its size in
+    /// bytes.
     ///
     /// The operations stay in the log, but undoing one that needs that text is `expired`.
     pub fn purge(&self, path: Option<&str>) -> Result<u64> {

@@ -20,7 +20,8 @@ impl History for Past<'_> {
         let Shared { target, policy, .. } = self.shared;
         let kind = target.hash_kind();
         let is_it = |bytes: &Vec<u8>| FileId::of(kind, [&bytes[..]].into_iter()).has_prefix(prefix);
-        // An id alone could name the text of a file that the host shields, and `stale` would show it.
+        // An id alone could name the text of a file that the host shields, and `stale` would show
+        // it.
         let may_read_any =
             target.root().is_root() && policy.deny.is_empty() && policy.sensitive.is_empty();
         let recorded = self

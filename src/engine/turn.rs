@@ -55,7 +55,8 @@ impl Engine {
         Ok(Turn { engine: self, journal, _lock: lock })
     }
 
-    /// Finishes an interrupted operation before something is read. If it may not, it gives a warning.
+    /// Finishes an interrupted operation before something is read. If it may not, it gives a
+    /// warning.
     pub(super) fn recover_for_reading(&self) -> Result<Option<String>> {
         // A journal that cannot be read is no reason to hide the files.
         if !self.journal().is_ok_and(|journal| journal.unfinished().next().is_some()) {

@@ -162,7 +162,8 @@ pub(super) fn mixed_formats(index: usize, first: Format, second: Format) -> Tool
     fault(
         index,
         format_args!(
-            "an edit in the `{second}` format follows one in the `{first}` format; use one, or name the format that counts"
+            "an edit in the `{second}` format follows one in the `{first}` format; use one, or \
+             name the format that counts"
         ),
     )
 }

@@ -108,7 +108,11 @@ impl Parser {
         };
         if request.edits.is_empty() {
             let wanted = self.format.map_or_else(
-                || "JSON edits, a tool call's arguments, SEARCH/REPLACE blocks, a `*** Begin Patch` envelope or a unified diff".to_owned(),
+                || {
+                    "JSON edits, a tool call's arguments, SEARCH/REPLACE blocks, a `*** Begin \
+                     Patch` envelope or a unified diff"
+                        .to_owned()
+                },
                 |format| format!("an edit in the `{format}` format"),
             );
             return Err(fault(0, format_args!("there is no edit from here on; send {wanted}")));

@@ -88,7 +88,8 @@ pub(super) fn join(mut first: Request, mut second: Request) -> Result<Request> {
 
 /// The next value that starts between `from` and `end` and is meant as edits.
 ///
-/// Broken JSON is an error if the input starts with it or, with `is_strict`, if it names an edit's fields.
+/// Broken JSON is an error if the input starts with it or, with `is_strict`, if it names an edit's
+/// fields.
 fn next<'a>(
     input: &Input<'a>,
     mut from: usize,
@@ -228,7 +229,8 @@ pub(super) fn supply_path(value: &mut Value, field: &str, path: Option<&str>) {
     }
 }
 
-/// A value in which no object has a field twice, which would lose one silently. Null fields are dropped.
+/// A value in which no object has a field twice, which would lose one silently. Null fields are
+/// dropped.
 struct Strict(Value);
 
 impl<'de> Deserialize<'de> for Strict {

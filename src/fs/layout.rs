@@ -53,7 +53,8 @@ impl Layout {
         with_slashes(self.root.strip_prefix(&self.top).ok()?)?.try_into().ok()
     }
 
-    /// In the repository's common git folder, with one for each linked work tree, or else at the top.
+    /// In the repository's common git folder, with one for each linked work tree, or else at the
+    /// top.
     pub fn usual_state_folder(&self) -> PathBuf {
         let Some(own) = &self.git_folder else { return self.top.join(STATE_FOLDER) };
         match std::fs::read_to_string(own.join("commondir")).ok().zip(own.file_name()) {

@@ -1,4 +1,5 @@
-//! A hash table in a file, from names to journal offsets, so that no look-up reads the journal through.
+//! A hash table in a file, from names to journal offsets, so that no look-up reads the journal
+//! through.
 //!
 //! It is only a cache. If it is missing, damaged or ahead of the journal, it is built again.
 

@@ -106,7 +106,8 @@ impl<'a> Journal<'a> {
         Ok(())
     }
 
-    /// The entries of an operation that was interrupted, or that another process is in the middle of.
+    /// The entries of an operation that was interrupted, or that another process is in the middle
+    /// of.
     pub fn unfinished(&self) -> impl Iterator<Item = &Entry> {
         self.unfinished.iter().map(|(_, entry)| entry)
     }
@@ -211,7 +212,8 @@ impl<'a> Journal<'a> {
                 ToolError::new(
                     Reason::Denied,
                     format!(
-                        "cannot write the state at {path}: {error}; choose another folder with --state-dir"
+                        "cannot write the state at {path}: {error}; choose another folder with \
+                         --state-dir"
                     ),
                 )
             }
@@ -219,13 +221,15 @@ impl<'a> Journal<'a> {
             Fault::Broken(offset) => ToolError::new(
                 Reason::Io,
                 format!(
-                    "{path} is damaged near byte {offset}, and was left as it is; restore it, or move its folder away to start a new history"
+                    "{path} is damaged near byte {offset}, and was left as it is; restore it, or \
+                     move its folder away to start a new history"
                 ),
             ),
             Fault::NewerVersion(version) => ToolError::new(
                 Reason::Unsupported,
                 format!(
-                    "{path} has format version {version}, which needs a newer gixedit; it was left as it is"
+                    "{path} has format version {version}, which needs a newer gixedit; it was \
+                     left as it is"
                 ),
             ),
         }

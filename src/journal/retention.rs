@@ -44,7 +44,8 @@ impl Journal<'_> {
         let is_spared = |file: &Listed| {
             file.name.starts_with(CONFLICT) || (file.name.starts_with(DESTROYED) && is_recent(file))
         };
-        // What is spared does not count, or one large deletion would leave no room for anything else.
+        // What is spared does not count, or one large deletion would leave no room for anything
+        // else.
         total -= listed.iter().filter(|file| is_spared(file)).map(footprint).sum::<u64>();
         listed.retain(|file| !is_spared(file) && !needed.contains(&file.name));
         if total <= limit || listed.is_empty() {

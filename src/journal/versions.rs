@@ -68,7 +68,8 @@ impl Journal<'_> {
         Some(chain)
     }
 
-    /// The versions that operations found at `path` or left there, newest first, up to `budget` bytes.
+    /// The versions that operations found at `path` or left there, newest first, up to `budget`
+    /// bytes.
     pub fn earlier_versions(
         &self,
         path: TreePath,

@@ -42,7 +42,10 @@ impl<'a> Planner<'a> {
     ) -> Result<Self> {
         let named_encoding = request.encoding.as_deref().map(|label| {
             charset::by_label(label).ok_or_else(|| {
-                let message = format!("{label:?} is not a supported encoding; use a name such as windows-1252, shift_jis or utf-16le");
+                let message = format!(
+                    "{label:?} is not a supported encoding; use a name such as windows-1252, \
+                     shift_jis or utf-16le"
+                );
                 ToolError::new(Reason::Encoding, message)
             })
         });
@@ -162,7 +165,11 @@ impl<'a> Planner<'a> {
         self.change(&resolved, |draft, context| {
             let is_empty = fill_empty && whole::is_empty(&mut draft.document, context)?;
             if !is_empty && !may_overwrite {
-                refuse!(Exists, "the file is not empty, so an empty SEARCH could mean to append or to overwrite; quote the lines to change, or set `force` to overwrite");
+                refuse!(
+                    Exists,
+                    "the file is not empty, so an empty SEARCH could mean to append or to \
+                     overwrite; quote the lines to change, or set `force` to overwrite"
+                );
             }
             whole::overwrite(&mut draft.document, context, content, is_empty)
         })?;

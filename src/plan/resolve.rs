@@ -1,6 +1,7 @@
 //! The sandbox: turns a request's path into one inside the root that passes through no link.
 //!
-//! It walks the overlay, not the target, so a link that an earlier edit made cannot lead out either.
+//! It walks the overlay, not the target, so a link that an earlier edit made cannot lead out
+//! either.
 
 use std::collections::VecDeque;
 
@@ -92,7 +93,8 @@ impl Overlay<'_> {
         refuse!(Unsupported, "{given} passes through too many links, perhaps in a loop")
     }
 
-    /// Follows `path` from `at`. At a link or above the root it stops, and gives the way from there.
+    /// Follows `path` from `at`. At a link or above the root it stops, and gives the way from
+    /// there.
     fn walk(
         &mut self,
         at: &mut Resolved,

@@ -1,4 +1,5 @@
-//! Hunks in real source files, each with one of the flaws that models and files have, in four formats.
+//! Hunks in real source files, each with one of the flaws that models and files have, in four
+//! formats.
 //!
 //! The sources are this project's own. `GIXEDIT_FLAW_SOURCES` names other folders, separated by
 //! colons, and `GIXEDIT_FLAW_HUNKS` and `GIXEDIT_FLAW_SEED` set the number of hunks and the seed.
@@ -110,7 +111,8 @@ impl Change {
             .collect()
     }
 
-    /// The file before and after, with each kept line as `kept` gives it and `line_end` on the others.
+    /// The file before and after, with each kept line as `kept` gives it and `line_end` on the
+    /// others.
     fn texts(&self, line_end: &str, mut kept: impl FnMut(usize, &str) -> String) -> [String; 2] {
         let mut part = |range: Range<usize>| {
             range.map(|index| kept(index, &self.lines[index])).collect::<String>()

@@ -406,7 +406,8 @@ fn keys_are_found_after_the_index_has_grown_and_after_it_is_lost() {
     }
 }
 
-/// Every later release must pass this with the folder as it is. `corpus/README.md` says what it holds.
+/// Every later release must pass this with the folder as it is. `corpus/README.md` says what it
+/// holds.
 #[test]
 fn the_state_of_format_version_1_opens_whole() {
     for has_index in [true, false] {

@@ -11,7 +11,8 @@ fn spawn(scratch: &Scratch, args: &[&str]) -> Child {
     scratch.command(args).stdout(Stdio::null()).stderr(Stdio::null()).spawn().unwrap()
 }
 
-/// A tree of 200 files, with a request beside it that changes, moves or deletes each, and its result.
+/// A tree of 200 files, with a request beside it that changes, moves or deletes each, and its
+/// result.
 fn many_files() -> (Scratch, [Snapshot; 2]) {
     let scratch = Scratch::new();
     let edits = (0..200).map(|n| {

@@ -1,4 +1,5 @@
-//! Diffs that git wrote: each commit applied to its parent gives the commit, and so does the reply's diff.
+//! Diffs that git wrote: each commit applied to its parent gives the commit, and so does the
+//! reply's diff.
 
 use std::os::unix::fs::PermissionsExt;
 use std::path::Path;
@@ -32,7 +33,8 @@ fn checkout(repository: &Path, commit: &str) -> Scratch {
     scratch
 }
 
-/// Applies `diff` to the files of `parent`, and then the reply's diff with git, expecting `commit`'s.
+/// Applies `diff` to the files of `parent`, and then the reply's diff with git, expecting
+/// `commit`'s.
 fn check(repository: &Path, parent: &str, commit: &str, diff: &[u8], what: &str) {
     let binary = git(repository, &["diff", "--numstat", "--no-renames", "-z", parent, commit], b"");
     let binary: Vec<&str> = str::from_utf8(&binary)
@@ -131,7 +133,8 @@ fn awkward_history() -> Scratch {
     files.iter().for_each(|(name, text)| repository.write(name, text));
     repository.put("link", &Node::Link("open".into()));
     commit(
-        "Add files\n\n<<<<<<< SEARCH\n--- a/long\n+++ b/long\n@@ -1 +1 @@\n-line 1\n+quoted\n\n---\ndiff --git a/x b/x\n",
+        "Add files\n\n<<<<<<< SEARCH\n--- a/long\n+++ b/long\n@@ -1 +1 @@\n-line \
+         1\n+quoted\n\n---\ndiff --git a/x b/x\n",
     );
 
     repository.write("a copy", long.replace("line 9\n", "nine\n"));

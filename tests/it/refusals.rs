@@ -16,7 +16,15 @@ fn nearest(text: &str, old: &str) -> Nearest {
 }
 
 fn functions(count: usize) -> String {
-    (0..count).map(|n| format!("fn step_{n}(input: u32) -> u32 {{\n    let scaled = input * {};\n    scaled + {n}\n}}\n", n * 7 % 1000)).collect()
+    (0..count)
+        .map(|n| {
+            format!(
+                "fn step_{n}(input: u32) -> u32 {{\n    let scaled = input * {};\n    scaled + \
+                 {n}\n}}\n",
+                n * 7 % 1000
+            )
+        })
+        .collect()
 }
 
 #[test]
@@ -24,7 +32,8 @@ fn a_misremembered_word_is_found_among_look_alikes_in_a_file_of_any_size() {
     for count in [20, 2_000, 60_000] {
         let n = count - 7;
         let old = format!(
-            "fn step_{n}(input: u32) -> u32 {{\n    let factor = input * {};\n    scaled + {n}\n}}\n",
+            "fn step_{n}(input: u32) -> u32 {{\n    let factor = input * {};\n    scaled + \
+             {n}\n}}\n",
             n * 7 % 1000
         );
         let found = nearest(&functions(count), &old);

@@ -6,12 +6,14 @@ use crate::support::utf16;
 
 const FILE: &str = "café = 1\n\nb\nc\n";
 const REPLIES: [&str; 6] = [
-    "{\n  \"op\": \"replace\",\n  \"path\": \"f\",\n  \"old\": \"café = 1\",\n  \"new\": \"café = 2\\nx\"\n}\n",
+    "{\n  \"op\": \"replace\",\n  \"path\": \"f\",\n  \"old\": \"café = 1\",\n  \"new\": \"café = \
+     2\\nx\"\n}\n",
     "{\"file_path\": \"f\", \"old_string\": \"café = 1\", \"new_string\": \"café = 2\\nx\"}\n",
     "f\n<<<<<<< SEARCH\ncafé = 1\n=======\ncafé = 2\nx\n>>>>>>> REPLACE\n",
     "*** Begin Patch\n*** Update File: f\n@@\n-café = 1\n+café = 2\n+x\n\n b\n*** End Patch\n",
     "--- a/f\n+++ b/f\n@@ -1,3 +1,4 @@\n-café = 1\n+café = 2\n+x\n\n b\n",
-    "diff --git a/f b/f\nindex 1234567..89abcde 100644\n--- a/f\n+++ b/f\n@@ -1 +1,2 @@\n-café = 1\n+café = 2\n+x\n",
+    "diff --git a/f b/f\nindex 1234567..89abcde 100644\n--- a/f\n+++ b/f\n@@ -1 +1,2 @@\n-café = \
+     1\n+café = 2\n+x\n",
 ];
 
 #[test]

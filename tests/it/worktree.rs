@@ -90,7 +90,8 @@ fn ids_are_gits_own_in_both_object_formats() {
 
 #[test]
 fn attributes_set_a_new_files_line_ends_and_any_files_encoding() {
-    let attributes = "*.bat eol=crlf\nraw.bat -text\n*.l1 working-tree-encoding=ISO-8859-1\n*.rc working-tree-encoding=UTF-16LE-BOM eol=crlf\n";
+    let attributes = "*.bat eol=crlf\nraw.bat -text\n*.l1 working-tree-encoding=ISO-8859-1\n*.rc \
+                      working-tree-encoding=UTF-16LE-BOM eol=crlf\n";
     let scratch = Scratch::repository(&[
         (".gitattributes", attributes),
         ("sub/.gitattributes", "*.bat eol=lf\n"),

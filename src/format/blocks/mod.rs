@@ -125,7 +125,8 @@ fn is_hint(line: &[u8]) -> bool {
     line.starts_with(START_LINE) || line.starts_with(END_LINE)
 }
 
-/// The lines of the divider and of the REPLACE marker. Those must be indented like the SEARCH marker.
+/// The lines of the divider and of the REPLACE marker. Those must be indented like the SEARCH
+/// marker.
 fn find_markers(input: &Input<'_>, first_line: usize) -> Result<[usize; 2]> {
     let margin = margin_of(input.raw(first_line));
     let mut divider = None;
@@ -143,7 +144,8 @@ fn find_markers(input: &Input<'_>, first_line: usize) -> Result<[usize; 2]> {
                 "this block has a second divider; if the line is content, put a backslash before it"
             }
             (Some(Marker::Search), _) => {
-                "a SEARCH marker stands inside a block; close that block, or put a backslash before the line if it is content"
+                "a SEARCH marker stands inside a block; close that block, or put a backslash \
+                 before the line if it is content"
             }
         };
         return Err(fault(index, problem));

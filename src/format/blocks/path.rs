@@ -9,8 +9,8 @@ use crate::format::input::{Input, fault};
 const MAX_LINE: usize = 1024;
 const LABELS: [&str; 6] = ["file:", "filename:", "file name:", "path:", "filepath:", "file path:"];
 /// Only these make a quoted word in a sentence a file, and not something like `self.name`.
-const EXTENSIONS: &str = "c cc cfg cpp cs css go h hpp html ini java js json jsx kt lua md php py rb rs rst scss sh sql \
-    swift toml ts tsx txt vue xml yaml yml";
+const EXTENSIONS: &str = "c cc cfg cpp cs css go h hpp html ini java js json jsx kt lua md php py \
+                          rb rs rst scss sh sql swift toml ts tsx txt vue xml yaml yml";
 
 /// What the line above a block says about its file.
 enum Named<'a> {
@@ -65,7 +65,8 @@ pub(super) fn find(
         {
             Err(fault(
                 line,
-                "this may be prose rather than the path of a new file; put the path alone on its line, in backticks",
+                "this may be prose rather than the path of a new file; put the path alone on its \
+                 line, in backticks",
             ))
         }
         (Named::Path(name) | Named::Spaced(name), _)

@@ -142,7 +142,8 @@ fn without_trailing_prose(body: Body<'_, '_>, lines: Range<usize>, is_enclosed: 
     end
 }
 
-/// For a hunk with nothing after it: missing context alone is harmless, but missing changes are not.
+/// For a hunk with nothing after it: missing context alone is harmless, but missing changes are
+/// not.
 fn is_cut_off(
     body: Body<'_, '_>,
     lines: Range<usize>,

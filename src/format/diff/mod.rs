@@ -51,7 +51,8 @@ fn check_supported(input: &Input<'_>, index: usize) -> Result<()> {
     if is_unsupported(input.raw(index)) {
         refuse!(
             Unsupported,
-            "line {} of the input: binary patches and diffs of merges cannot be applied; leave that file out",
+            "line {} of the input: binary patches and diffs of merges cannot be applied; leave \
+             that file out",
             index + 1
         );
     }
@@ -106,7 +107,8 @@ pub(super) fn parse(mut input: Input<'_>) -> Result<Request> {
     Ok(Request::new(edits.into_iter().flatten()))
 }
 
-/// Where a commit's diff starts. Its message may quote anything, so a diffstat marks the place best.
+/// Where a commit's diff starts. Its message may quote anything, so a diffstat marks the place
+/// best.
 fn end_of_message(input: &Input<'_>, first_line: usize) -> usize {
     let end = (first_line + 1..input.len())
         .find(|&index| starts_commit(input, index))

@@ -1,4 +1,5 @@
-//! Edits, outside changes and undos end as a simple model says, and a damaged journal loses nothing.
+//! Edits, outside changes and undos end as a simple model says, and a damaged journal loses
+//! nothing.
 
 use std::fs;
 
