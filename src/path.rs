@@ -118,7 +118,10 @@ fn check_name(name: &str) -> Result<()> {
 /// NTFS drops trailing dots, spaces and stream names and has short names; HFS+ drops some
 /// invisible characters. The tree may reach such a system later, so all spellings count everywhere.
 pub(crate) fn is_guarded(name: &str) -> bool {
-    let ignored_by_hfs = |c: &char| matches!(c, '\u{200c}'..='\u{200f}' | '\u{202a}'..='\u{202e}' | '\u{206a}'..='\u{206f}' | '\u{feff}');
+    let ignored_by_hfs = |c: &char| {
+        matches!(c, '\u{200c}'..='\u{200f}' | '\u{202a}'..='\u{202e}')
+            || matches!(c, '\u{206a}'..='\u{206f}' | '\u{feff}')
+    };
     let stem = name.split(':').next().unwrap_or_default().trim_end_matches(['.', ' ']);
     [".git", "git~1", STATE_FOLDER, "gixedi~1"].iter().any(|guarded| {
         let letters = stem.chars().filter(|c| !ignored_by_hfs(c));
@@ -128,7 +131,8 @@ pub(crate) fn is_guarded(name: &str) -> bool {
 
 fn is_special_on_windows(name: &str) -> bool {
     let stem = name.split('.').next().unwrap_or_default().trim_end().to_ascii_uppercase();
-    let is_port = matches!(stem.as_bytes(), [b'C', b'O', b'M', n] | [b'L', b'P', b'T', n] if n.is_ascii_digit());
+    let number = stem.strip_prefix("COM").or(stem.strip_prefix("LPT"));
+    let is_port = matches!(number.map(str::as_bytes), Some([b'0'..=b'9']));
     is_port
         || matches!(stem.as_str(), "CON" | "PRN" | "AUX" | "NUL" | "CONIN$" | "CONOUT$")
         || name.ends_with(['.', ' '])

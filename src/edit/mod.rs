@@ -15,7 +15,7 @@ mod rewrite;
 mod scene;
 pub(crate) mod whole;
 
-use encoding_rs::{Encoding, UTF_8};
+use encoding_rs::{Encoding, UTF_8, WINDOWS_1252};
 
 pub(crate) use document::{Bytes, Document};
 pub(crate) use line_ends::terminated;
@@ -150,8 +150,17 @@ fn attempt_unconfirmed(
             _ => {}
         }
     }
+    // A few bytes are little to detect by, so the commonest encoding may prove itself too.
+    let result = attempt(document, context, edit, Some(guess));
+    if result.is_err() && !texts.old_is_ascii && guess != WINDOWS_1252 {
+        let western = attempt(document, context, edit, Some(WINDOWS_1252));
+        if let Some(outcome) = western.ok().filter(confirms) {
+            document.charset = Some(Charset::Known(WINDOWS_1252));
+            return Ok(outcome);
+        }
+    }
     let needs_encoding = |error: ToolError| error.with_data("detected", guess.name());
-    match attempt(document, context, edit, Some(guess)) {
+    match result {
         Ok(outcome) if confirms(&outcome) => {
             document.charset = Some(Charset::Known(guess));
             Ok(outcome)

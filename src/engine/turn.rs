@@ -112,7 +112,8 @@ impl Turn<'_> {
         named: impl Iterator<Item = TreePath>,
         error: ToolError,
     ) -> ToolError {
-        let is_recorded = matches!(self.journal.newest_first().next(), Some(Ok(last)) if last.record.id == record.id);
+        let last = self.journal.newest_first().next().and_then(Result::ok);
+        let is_recorded = last.is_some_and(|last| last.record.id == record.id);
         if !is_recorded && self.journal.unfinished().next().is_none() {
             record.refusal = Some(error.reason());
             record.named = named

@@ -48,7 +48,8 @@ impl Request {
     /// use gixedit::{Replace, Request};
     ///
     /// let reply = "Raise it:\n\na.py\n<<<<<<< SEARCH\nx = 1\n=======\nx = 2\n>>>>>>> REPLACE\n";
-    /// assert_eq!(Request::parse(reply)?, Replace::new("a.py", "x = 1\n", "x = 2\n").whole_lines().into());
+    /// let edit = Replace::new("a.py", "x = 1\n", "x = 2\n").whole_lines();
+    /// assert_eq!(Request::parse(reply)?, edit.into());
     /// # Ok::<(), gixedit::ToolError>(())
     /// ```
     pub fn parse(reply: impl AsRef<[u8]>) -> Result<Self> {

@@ -160,7 +160,8 @@ fn invisible_causes(sent: &str, file: &str) -> Vec<String> {
 }
 
 fn is_easy_to_miss(c: char) -> bool {
-    c.is_control()
-        || ascii_form(c).is_some()
-        || matches!(c, '\u{ad}' | '\u{300}'..='\u{36f}' | '\u{200b}'..='\u{200f}' | '\u{2028}'..='\u{202e}' | '\u{2060}'..='\u{2069}' | '\u{fe0f}' | '\u{feff}')
+    let is_accent = matches!(c, '\u{300}'..='\u{36f}');
+    let is_formatting = matches!(c, '\u{200b}'..='\u{200f}' | '\u{2028}'..='\u{202e}')
+        || matches!(c, '\u{ad}' | '\u{2060}'..='\u{2069}' | '\u{fe0f}' | '\u{feff}');
+    c.is_control() || ascii_form(c).is_some() || is_accent || is_formatting
 }

@@ -6,6 +6,7 @@ use super::planner::Planner;
 use super::resolve::{LastLink, Resolved};
 use crate::diff::merge::{Clash, merge};
 use crate::edit::Document;
+use crate::error::refuse;
 use crate::path::TreePath;
 use crate::text::splice::Splice;
 use crate::tree::{Kind, Mode};
@@ -95,6 +96,14 @@ impl Planner<'_> {
                 Err(conflict(path, "the operation created it, and it has changed since"))
             };
         };
+        let sensitive = &self.overlay.policy.sensitive;
+        if !is_as_left && sensitive.covers(path) && !sensitive.covers(&done.old_path) {
+            refuse!(
+                Protected,
+                "the host marks {path} as sensitive, and at its old path its later changes could \
+                 be shown"
+            );
+        }
         if old_id != left_id && is_as_left {
             draft.document.apply(done.content.backwards(present.len()).ok_or_else(expired)?);
         } else if old_id != left_id {

@@ -205,6 +205,15 @@ fn shielded_text_cannot_be_had_from_the_history() {
 }
 
 #[test]
+fn undo_does_not_carry_a_secret_to_a_path_that_is_shown() {
+    let scratch = Scratch::with(&[("template", "TOKEN=\n")]);
+    let engine = Config::new().sensitive(".env").open(&scratch.root).unwrap();
+    apply(&engine, Edit::rename("template", ".env"));
+    scratch.write(".env", "TOKEN=hunter2\n");
+    assert_eq!(engine.undo(None).unwrap_err().reason(), Reason::Protected);
+}
+
+#[test]
 fn the_log_filters_and_shows_one_operation() {
     let scratch = Scratch::with(&[("d/a", "context\n1\n"), ("b", "1\n")]);
     let first =

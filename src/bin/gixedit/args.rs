@@ -169,7 +169,8 @@ pub struct Options {
     #[arg(long = "match", value_name = "MODE")]
     matching: Option<Matching>,
     /// Lift refusals: all, or some of exists,placeholder,already_applied
-    #[arg(long, value_name = "REFUSALS", num_args = 0..=1, require_equals = true, default_missing_value = "true")]
+    #[arg(long, value_name = "REFUSALS")]
+    #[arg(num_args = 0..=1, require_equals = true, default_missing_value = "true")]
     force: Option<Force>,
     /// merge or refuse, when a file is no longer its base version
     #[arg(long, value_name = "ACTION")]

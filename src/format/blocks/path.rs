@@ -34,7 +34,7 @@ pub(super) fn find(
 ) -> Result<String> {
     let block = prose.end;
     let mut line = block;
-    let mut named = Named::Nothing;
+    let (mut named, mut fences) = (Named::Nothing, 0);
     for index in prose.rev().filter(|&index| !input.is_blank(index)) {
         let Some(text) =
             str::from_utf8(input.marker(index)).ok().filter(|text| text.len() <= MAX_LINE)
@@ -42,6 +42,7 @@ pub(super) fn find(
             break;
         };
         if input.is_fence(index) {
+            fences += usize::from(!text.is_empty());
             let info = text
                 .trim_start_matches(['`', '~'])
                 .rsplit([' ', ':', '='])
@@ -50,6 +51,9 @@ pub(super) fn find(
             named = Some(info.trim_matches('"'))
                 .filter(|info| is_file_like(info))
                 .map_or(Named::Nothing, Named::Path);
+        } else if fences > 1 && !(index > 0 && input.is_fence(index - 1)) {
+            // This is the end of some other code. Only a path that is fenced alone counts.
+            break;
         } else if !is_bare_tag(text) {
             (line, named) = (index, read(text, input.is_blank(index + 1) && previous.is_none()));
             break;

@@ -120,8 +120,15 @@ fn continues(body: Body<'_, '_>, rest: Range<usize>, in_fence: bool) -> bool {
 }
 
 fn is_bullet_or_rule(line: &[u8]) -> bool {
-    matches!(line, [b'-' | b'+', b' ', letter, ..] if letter.is_ascii_alphabetic() || b"`*".contains(letter) && line.get(3) != Some(&b' '))
-        || (line.starts_with(b"---") && line.trim_ascii_end().iter().all(|&byte| byte == b'-'))
+    match line {
+        // One blank and a star is a line of a block comment, but two stars are emphasis.
+        [b'-' | b'+', b' ', first, rest @ ..] => {
+            first.is_ascii_alphabetic()
+                || *first == b'`'
+                || (*first == b'*' && rest.starts_with(b"*"))
+        }
+        _ => line.starts_with(b"---") && line.trim_ascii_end().iter().all(|&byte| byte == b'-'),
+    }
 }
 
 /// Where `lines` end without empty lines, and outside a fence without a list that follows them.

@@ -105,9 +105,10 @@ pub fn check_splices(data: &[u8]) {
 
     let [edit] = &case.request.edits[..] else { return };
     for splice in splices.iter().filter(|_| !matches!(edit, Edit::Append { .. })) {
-        // Keeping an open last line open may take the line end above the match.
+        // Keeping an open last line open may take the line end above the match, and a match that
+        // stops at the start of an empty line may take that line's end.
         let is_near = |[first, last]: [usize; 2]| {
-            first <= splice.start.line + 1 && splice.end.line <= last + 1
+            first <= splice.start.line + 1 && splice.end.line <= last + 2
         };
         assert!(plan.matches().iter().any(|found| is_near(found.lines)), "{splice:?} in {context}");
     }
