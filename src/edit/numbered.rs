@@ -23,10 +23,12 @@ pub(super) fn replace_lines(
 ) -> Result<Outcome> {
     check_numbers_hold(document)?;
     if start == 0 || start > end || end > document.line_count() {
-        let problem = format!(
-            "lines {start} to {end} are not a range of lines counted from 1 (to add lines, use \
-             `insert`)"
-        );
+        let rule = match start {
+            0 => "lines count from 1",
+            _ if start > end => "`start` must not be after `end` (to add lines, use `insert`)",
+            _ => "`end` is past the last line",
+        };
+        let problem = format!("the range is {start} to {end}, but {rule}");
         return Err(out_of_range(document, context, problem));
     }
     let text = document.original();

@@ -115,11 +115,15 @@ pub(super) fn missed(
             let retry = if *clipped {
                 "view those lines and send them as they are"
             } else {
-                "send `nearest.text` as the old text"
+                "send `nearest.text` instead"
+            };
+            let lines = if first == last {
+                format!("line {first}")
+            } else {
+                format!("lines {first}-{last}")
             };
             format!(
-                "the nearest passage is at lines {first}-{last} ({difference}); if that is the \
-                 place, {retry}"
+                "the nearest passage is at {lines} ({difference}); if that is the place, {retry}"
             )
         }
         None if scene.context.is_sensitive => {

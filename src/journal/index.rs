@@ -72,13 +72,15 @@ pub(super) struct Index {
 }
 
 impl Index {
-    /// The index in `file`, or the file back if it holds no intact one for a journal of this size.
+    /// The index in `file`, or the file back if it holds no intact one that fits `journal`.
     pub fn load(
         file: Box<dyn StateFile>,
-        journal_size: u64,
+        journal: &dyn StateFile,
     ) -> io::Result<Result<Self, Box<dyn StateFile>>> {
         let size = file.size()?;
         let header = if size >= HEADER { file.read(0, HEADER)? } else { Vec::new() };
+        // Taken after the header, so that a writer in between cannot make the index seem ahead.
+        let journal_size = journal.size()?;
         Ok(match words(&header).collect::<Vec<_>>()[..] {
             [MAGIC, covered, dropped_before, content_file, unswept, capacity, used, crc]
                 if crc == u64::from(crc32fast::hash(&header[..56]))

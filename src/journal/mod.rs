@@ -72,16 +72,15 @@ impl<'a> Journal<'a> {
     }
 
     fn load(&mut self, frames: Box<dyn StateFile>) -> Result<(), Fault> {
-        let size = frames.size()?;
         let is_writable = self.settings.is_writable;
         let saved =
             self.store.open(INDEX, if is_writable { Access::Create } else { Access::Read })?;
-        let (index, may_index) = match saved.map(|file| Index::load(file, size)).transpose()? {
+        let (index, may_index) = match saved.map(|file| Index::load(file, &*frames)).transpose()? {
             Some(Ok(index)) => (index, is_writable),
             Some(Err(file)) if is_writable => (Index::empty(file)?, true),
             _ => (Index::empty(Box::<MemoryFile>::default())?, true),
         };
-        let before = index.summary;
+        let (before, size) = (index.summary, frames.size()?);
         self.end = before.covered;
         let files = self.files.insert(Files { frames, index });
         while self.end < size {

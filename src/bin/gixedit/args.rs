@@ -19,8 +19,8 @@ Examples:
   gixedit view a.py --lines 10:20
   gixedit undo                       take the last operation back
 
-Exit status: 0 done, 1 internal, 2 usage, 3 not found, 4 conflict, 5 validation, 6 permission, 7 \
-                        transient.";
+Exit status:
+  0 done, 1 internal, 2 usage, 3 not found, 4 conflict, 5 validation, 6 permission, 7 transient";
 
 /// Lands a model's edit byte-exact and all or nothing, or says how to succeed.
 #[derive(Parser)]

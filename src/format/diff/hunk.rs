@@ -62,7 +62,9 @@ pub(super) fn read(
     {
         return Err(fault(header, "this hunk is cut off; send the diff again, whole"));
     }
-    check_nothing_is_lost(input, reach, in_fence)?;
+    // A fence in a Markdown file's context may have lost its space too.
+    let may_be_context = counted_end.is_none() && input.is_fence(reach);
+    check_nothing_is_lost(input, reach, usize::from(may_be_context), in_fence && !may_be_context)?;
     *index = lines.end;
     // A hunk without old lines names the line after which it goes.
     let has_old_lines = count(body, lines.clone())[0] > 0;
@@ -167,13 +169,18 @@ fn is_cut_off(
 }
 
 /// Refuses a line without a sign if more changes follow it, since they would be taken for prose.
-fn check_nothing_is_lost(input: &Input<'_>, stray: usize, in_fence: bool) -> Result<()> {
+fn check_nothing_is_lost(
+    input: &Input<'_>,
+    stray: usize,
+    skipped: usize,
+    in_fence: bool,
+) -> Result<()> {
     let is_inside = |&index: &usize| {
         !input.is_fence(index) && !opens(input, index) && (in_fence || !input.is_blank(index))
     };
     let is_change =
         |index| matches!(input.raw(index), line @ [b'-' | b'+', ..] if !is_bullet_or_rule(line));
-    if (stray..input.len()).take_while(is_inside).any(is_change) {
+    if (stray + skipped..input.len()).take_while(is_inside).any(is_change) {
         return Err(fault(stray, "each line of a hunk must start with a space (context), - or +"));
     }
     Ok(())
