@@ -199,9 +199,12 @@ impl Document {
         self.index().start_of(self.original(), line)
     }
 
-    /// Where the line that was found as `line` starts in [`text`](Self::text).
+    /// Where the line that was found as `line` starts in [`text`](Self::text). Past the last, its end.
     pub fn start_now(&self, line: usize) -> usize {
         let text = self.text();
+        if line > self.line_count() {
+            return text.bytes.len();
+        }
         text.line_start(self.offsets().forward(self.start_as_found(line)).max(text.first))
     }
 

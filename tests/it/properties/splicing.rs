@@ -62,6 +62,7 @@ fn edit(choices: &mut Choices<'_>, text: &str) -> Edit {
             hunk.line = (style == HunkStyle::Diff).then_some(line);
             Edit::hunks("f", style, vec![hunk])
         }
+        7 if line % 2 == 0 => Replace::new("f", old, new).within(line / 2, line).into(),
         7 => Edit::replace("f", old.as_str(), format!("{old}{new}")),
         _ => Edit::replace("f", old, new),
     }
