@@ -12,7 +12,7 @@ use crate::text::lines::{Line, Lines};
 use crate::text::preview::{PREVIEW_LINES, numbered};
 use crate::{Nearest, Reason, ToolError};
 
-const MAX_CANDIDATES: usize = 50;
+pub(super) const MAX_CANDIDATES: usize = 50;
 const MAX_NEAREST_BYTES: usize = 8 * 1024;
 /// A new text this long is unlikely to be in the file by chance.
 const TELLING_LENGTH: usize = 12;

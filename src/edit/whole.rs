@@ -5,9 +5,10 @@ use std::borrow::Cow;
 use encoding_rs::Encoding;
 
 use super::document::Document;
+use super::placeholder;
+use super::reading::charset_for;
 use super::refusal::{missed, unencodable, unknown_encoding};
 use super::scene::{Context, Scene};
-use super::{charset_for, placeholder};
 use crate::locate::{Query, Tier};
 use crate::text::BOM;
 use crate::text::charset::{Charset, encode, is_utf16};

@@ -1,0 +1,64 @@
+//! Which of a `replace` edit's matches it means.
+
+use std::ops::Range;
+
+use crate::edit::refusal::{MAX_CANDIDATES, ambiguous, with_preview};
+use crate::edit::scene::Scene;
+use crate::{Reason, Replace, Result, ToolError};
+
+const HOW_TO_CHOOSE: &str =
+    "add neighbouring lines to the old text, or set `occurrence`, `within` or `all`";
+
+/// The matches that the edit's fields select. There is at least one to choose from.
+pub(super) fn choose<T>(
+    scene: &Scene<'_>,
+    edit: &Replace,
+    mut matches: impl Iterator<Item = T>,
+    range_of: impl Fn(&T) -> &Range<usize>,
+) -> Result<Vec<T>> {
+    if let Some(wanted) = edit.occurrence {
+        let mut count = 0;
+        let found = matches.inspect(|_| count += 1).nth(wanted - 1);
+        return found.map(|found| vec![found]).ok_or_else(|| {
+            let message = format!(
+                "`occurrence` is {wanted}, but the last occurrence of the old text is number \
+                 {count}"
+            );
+            let error = ToolError::new(Reason::OutOfRange, message).with_data("occurrences", count);
+            with_preview(error, scene.document, scene.context)
+        });
+    }
+    if edit.all || edit.first.is_some() {
+        let mut free_from = 0;
+        let apart = matches.filter(|found| {
+            let range = range_of(found);
+            let is_free = range.start >= free_from;
+            free_from = if is_free { range.end } else { free_from };
+            is_free
+        });
+        return Ok(apart.take(edit.first.unwrap_or(usize::MAX)).collect());
+    }
+    let first_two: Vec<T> = matches.by_ref().take(2).collect();
+    if first_two.len() < 2 {
+        return Ok(first_two);
+    }
+    let hinted = edit.start_line.filter(|&line| (1..=scene.document.line_count()).contains(&line));
+    let hinted = hinted
+        .map(|line| scene.document.start_now(line))
+        .map(|start| start..scene.text.forward(start, 1));
+    let (mut starts, mut on_hinted_line) = (Vec::new(), Vec::new());
+    for found in first_two.into_iter().chain(matches) {
+        let start = range_of(&found).start;
+        if starts.len() <= MAX_CANDIDATES {
+            starts.push(start);
+        } else if hinted.as_ref().is_none_or(|line| start >= line.end) || on_hinted_line.len() > 1 {
+            break;
+        }
+        on_hinted_line
+            .extend(hinted.as_ref().is_some_and(|line| line.contains(&start)).then_some(found));
+    }
+    match on_hinted_line.len() {
+        1 => Ok(on_hinted_line),
+        _ => Err(ambiguous(scene, "the old text", starts.into_iter(), HOW_TO_CHOOSE)),
+    }
+}

@@ -1,0 +1,137 @@
+//! The `replace` operation.
+
+mod choice;
+mod regex;
+
+use std::ops::Range;
+
+use super::applied;
+use super::line_ends::{keep_open_end, terminated};
+use super::refusal::{missed, out_of_range};
+use super::rewrite::Rewrite;
+use super::scene::{MAX_LISTED_MATCHES, Outcome, Scene};
+use crate::diff::between_common_ends;
+use crate::error::refuse;
+use crate::locate::{Found, Numbering, Query, Tier};
+use crate::text::charset::{BINARY_PROBE, has_early_nul, is_utf16};
+use crate::text::lines::Lines;
+use crate::text::splice::{self, Splice};
+use crate::{How, Replace, Result};
+use choice::choose;
+
+pub(super) fn place(scene: &Scene<'_>, edit: &Replace) -> Result<Outcome> {
+    let window = window(scene, edit)?;
+    let outcome = if edit.regex {
+        regex::place(scene, edit, window)
+    } else {
+        place_text(scene, edit, window)
+    }?;
+    let is_utf16 = scene.document.decoded().is_some_and(|decoded| is_utf16(decoded.encoding));
+    if !scene.context.exact && !is_utf16 && edit.new.contains(&0) {
+        let result = splice::pieces(scene.text.bytes, &outcome.splices).flatten();
+        if has_early_nul(&result.take(BINARY_PROBE).copied().collect::<Vec<u8>>()) {
+            refuse!(
+                Binary,
+                "the new text holds a NUL, which would make the file binary; if that is meant, \
+                 set `match` to `exact`"
+            );
+        }
+    }
+    Ok(outcome)
+}
+
+fn window(scene: &Scene<'_>, edit: &Replace) -> Result<Range<usize>> {
+    let Some([first, last]) = edit.within else { return Ok(scene.text.all()) };
+    if first == 0 || first > last || first > scene.document.line_count() {
+        let problem =
+            format!("`within` is [{first}, {last}], but must be a range of lines counted from 1");
+        return Err(out_of_range(scene.document, scene.context, problem));
+    }
+    Ok(scene.document.start_now(first)..scene.document.start_now(last.saturating_add(1)))
+}
+
+fn place_text(scene: &Scene<'_>, edit: &Replace, window: Range<usize>) -> Result<Outcome> {
+    let counts = edit.all || edit.first.is_some() || edit.occurrence.is_some();
+    let last_tier = scene.context.last_tier(if counts { Tier::LineEnds } else { Tier::Gutter });
+    let query = Query::new(&*edit.old, &*edit.new, edit.whole_lines, last_tier);
+    let Some((_, matches)) = query.decide(&scene.haystack, window.clone()) else {
+        let what =
+            if edit.within.is_some() { "within those lines, the old text" } else { "the old text" };
+        return Err(missed(scene, &query, window, what));
+    };
+    let places = choose(scene, edit, matches, |found| &found.range)?;
+    applied::check_added_before(scene, &query, &places)?;
+    places.iter().try_for_each(|found| applied::check_reads_as_new(scene, &query, found))?;
+
+    let mut outcome = Outcome::default();
+    let query = places.first().map_or(&query, |first| query.as_matched(first));
+    let rewrite =
+        Rewrite::new(scene.text, Lines::new(query.old()), query.new_text(), query.is_line_based());
+    let is_verbatim = scene.context.exact || query.old().contains(&b'\r');
+    for (index, found) in places.iter().enumerate() {
+        outcome.record(scene, found);
+        if is_verbatim && found.how == How::Exact {
+            outcome.splices.extend(verbatim(scene.text, &found.range, &edit.new, edit.whole_lines));
+        } else {
+            let limit = places.get(index + 1).map_or(usize::MAX, |next| next.range.start);
+            rewrite.splice(found, limit, &mut outcome.splices)?;
+        }
+    }
+    let is_as_sent = is_verbatim && !edit.whole_lines && places.iter().all(|f| f.how == How::Exact);
+    if query.is_line_based() && !is_as_sent {
+        keep_open_end(scene.text, &mut outcome.splices);
+    }
+    let outdented = places.first().and_then(|first| lacks_indentation(scene, query, first));
+    outcome.report.warnings.extend(outdented.into_iter().chain(unlisted(places.len())));
+    Ok(outcome)
+}
+
+/// `new` byte for byte in place of `range`, less the lines that stay as they are.
+fn verbatim(
+    text: Lines<'_>,
+    range: &Range<usize>,
+    new: &[u8],
+    whole_lines: bool,
+) -> Option<Splice> {
+    let completed;
+    let new = if whole_lines {
+        completed = terminated(Lines::new(new), text.line_end_near(range.start), true);
+        &completed
+    } else {
+        new
+    };
+    let [old_lines, new_lines] = [&text.bytes[range.clone()], new]
+        .map(|bytes| bytes.split_inclusive(|&byte| byte == text.terminator).collect::<Vec<_>>());
+    let run = between_common_ends(&old_lines, &new_lines);
+    let offset =
+        |line: usize| range.start + old_lines[..line].iter().map(|line| line.len()).sum::<usize>();
+    let splice =
+        Splice::new(offset(run.old.start)..offset(run.old.end), new_lines[run.new].concat());
+    Some(splice).filter(|splice| !(splice.range.is_empty() && splice.new.is_empty()))
+}
+
+fn unlisted(places: usize) -> Option<String> {
+    (places > MAX_LISTED_MATCHES).then(|| {
+        format!("it changed {places} places, and `matches` lists the first {MAX_LISTED_MATCHES}")
+    })
+}
+
+/// A warning if the match starts after its line's indentation, and lines are added without it.
+fn lacks_indentation(scene: &Scene<'_>, query: &Query<'_>, found: &Found) -> Option<String> {
+    let start = found.range.start;
+    let line = scene.text.within(scene.text.line_start(start)..found.range.end).next()?;
+    let indent = line.indent();
+    if found.reindented || start == line.start || start > line.start + indent.len() {
+        return None;
+    }
+    let later_lines = |text| Lines::new(text).iter().skip(1).filter(|line| !line.is_blank());
+    let outdented =
+        |text| later_lines(text).filter(|line| !line.content.starts_with(indent)).count();
+    (outdented(query.new_text()) > outdented(query.old())).then(|| {
+        let line = scene.document.line_number(start);
+        format!(
+            "line {line} is indented, but the new text adds lines below it that lack that \
+             indentation"
+        )
+    })
+}
