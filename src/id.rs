@@ -19,8 +19,15 @@ pub(crate) enum HashKind {
 pub struct FileId(String);
 
 impl FileId {
+    pub(crate) fn of(kind: HashKind, bytes: &[u8]) -> Self {
+        Self::of_pieces(kind, [bytes].into_iter())
+    }
+
     /// Hashes the file that `pieces` make up, in one pass and without joining them.
-    pub(crate) fn of<'a>(kind: HashKind, pieces: impl Iterator<Item = &'a [u8]> + Clone) -> Self {
+    pub(crate) fn of_pieces<'a>(
+        kind: HashKind,
+        pieces: impl Iterator<Item = &'a [u8]> + Clone,
+    ) -> Self {
         fn digest<'a, D: Digest>(pieces: impl Iterator<Item = &'a [u8]> + Clone) -> String {
             let len: usize = pieces.clone().map(<[u8]>::len).sum();
             let mut hasher = D::new_with_prefix(format!("blob {len}\0"));
@@ -41,7 +48,7 @@ impl FileId {
     /// Whether this is the id of `bytes`. Its length says which hash it is.
     pub(crate) fn is_of(&self, bytes: &[u8]) -> bool {
         let kind = if self.0.len() == 40 { HashKind::Sha1 } else { HashKind::Sha256 };
-        *self == Self::of(kind, [bytes].into_iter())
+        *self == Self::of(kind, bytes)
     }
 
     /// Whether this id starts with the hex digits `prefix`, in either letter case.

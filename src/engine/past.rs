@@ -19,7 +19,7 @@ impl History for Past<'_> {
     fn version(&self, path: &TreePath, prefix: &str) -> Option<Vec<u8>> {
         let Shared { target, policy, .. } = self.shared;
         let kind = target.hash_kind();
-        let is_it = |bytes: &Vec<u8>| FileId::of(kind, [&bytes[..]].into_iter()).has_prefix(prefix);
+        let is_it = |bytes: &Vec<u8>| FileId::of(kind, bytes).has_prefix(prefix);
         // An id alone could name the text of a file that the host shields, and `stale` would show
         // it.
         let may_read_any =

@@ -66,7 +66,7 @@ impl Engine {
             return Err(error.with_data("preview", numbered(text.bytes, PREVIEW_LINES)));
         }
         let start = text.forward(text.first, first - 1);
-        let id = FileId::of(target.hash_kind(), [&blob.bytes[..]].into_iter());
+        let id = FileId::of(target.hash_kind(), &blob.bytes);
         // Without the copy, a later `base` is only unknown, so a failure must not cost the view.
         let _ = self.remember(&target.root().then(&path), &id, &blob.bytes);
         Ok(View {

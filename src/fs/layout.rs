@@ -79,7 +79,7 @@ impl Layout {
 
     /// A name for this work tree, for use outside it.
     pub fn top_id(&self) -> String {
-        let id = FileId::of(HashKind::Sha1, [self.top.as_os_str().as_encoded_bytes()].into_iter());
+        let id = FileId::of(HashKind::Sha1, self.top.as_os_str().as_encoded_bytes());
         format!("{:.16}", id.as_str())
     }
 

@@ -15,8 +15,7 @@ impl Journal<'_> {
     /// The version of `path` whose id starts with `prefix`, if it can still be had.
     pub fn version(&self, path: &TreePath, prefix: &str, kind: HashKind) -> Option<Vec<u8>> {
         let prefix = prefix.to_ascii_lowercase();
-        let is_it =
-            |bytes: &Vec<u8>| FileId::of(kind, [&bytes[..]].into_iter()).has_prefix(&prefix);
+        let is_it = |bytes: &Vec<u8>| FileId::of(kind, bytes).has_prefix(&prefix);
         let rebuilt = || self.after(self.find(Name::Version(path, &prefix)).ok()??.file(path)?);
         self.copy(path, &prefix).filter(is_it).or_else(|| rebuilt().filter(is_it))
     }

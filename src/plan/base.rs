@@ -114,7 +114,7 @@ impl Planner<'_> {
     }
 
     fn id_of(&self, bytes: &[u8]) -> FileId {
-        FileId::of(self.overlay.tree.hash_kind(), [bytes].into_iter())
+        FileId::of(self.overlay.tree.hash_kind(), bytes)
     }
 }
 
@@ -135,7 +135,7 @@ pub(super) fn explain_miss(
             && edit::apply(&mut Document::as_found(version.clone()), context, edit).is_ok()
     };
     let Some(version) = history.earlier(path).map(Bytes::new).find(fits) else { return miss };
-    let id = FileId::of(hash_kind, [&version[..]].into_iter());
+    let id = FileId::of(hash_kind, &version);
     let diff = changes(path, version, found);
     let changed: Vec<&str> =
         diff.lines().skip(3).filter(|line| line.starts_with(['-', '+'])).collect();

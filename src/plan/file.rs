@@ -123,14 +123,14 @@ impl PlannedFile {
     }
 
     pub(crate) fn old_id(&self) -> Option<&FileId> {
-        let hash = || Some(FileId::of(self.hash_kind, [self.old_bytes()?].into_iter()));
+        let hash = || Some(FileId::of(self.hash_kind, self.old_bytes()?));
         self.ids[0].get_or_init(hash).as_ref()
     }
 
     pub(crate) fn new_id(&self) -> Option<&FileId> {
         let hash = || match self.mode {
             Some(_) if self.splices.is_empty() && self.before.is_some() => self.old_id().cloned(),
-            mode => mode.map(|_| FileId::of(self.hash_kind, self.pieces())),
+            mode => mode.map(|_| FileId::of_pieces(self.hash_kind, self.pieces())),
         };
         self.ids[1].get_or_init(hash).as_ref()
     }

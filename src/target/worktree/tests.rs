@@ -51,11 +51,12 @@ impl Scene {
 
     /// What a new process would have.
     fn engine(&self, twin: &Twin) -> Engine {
+        self.engine_with(Config::new().sync(self.sync), twin)
+    }
+
+    fn engine_with(&self, config: Config, twin: &Twin) -> Engine {
         let layout = Layout::discover(self.top.path(), Some(self.top.path())).unwrap();
-        Config::new()
-            .sync(self.sync)
-            .open_on(Box::new(twin.clone()), Box::new(twin.clone()), layout)
-            .unwrap()
+        config.open_on(Box::new(twin.clone()), Box::new(twin.clone()), layout).unwrap()
     }
 
     fn trees(&self) -> [Tree; 2] {
@@ -251,12 +252,8 @@ fn a_dry_run_and_a_read_only_engine_only_warn() {
         Fault::Crash,
         |engine| engine.apply(&scene.request),
         |twin, _| {
-            let (tree, layout) =
-                (twin.world().tree(), Layout::discover(scene.top.path(), None).unwrap());
-            let read_only = Config::new()
-                .read_only(true)
-                .open_on(Box::new(twin.clone()), Box::new(twin.clone()), layout)
-                .unwrap();
+            let tree = twin.world().tree();
+            let read_only = scene.engine_with(Config::new().read_only(true), twin);
             let warnings = scene.engine(twin).apply(&dry_run).unwrap().warnings;
             assert_eq!(read_only.view("a", ..).unwrap().warnings, warnings);
             assert_eq!(twin.world().tree(), tree);
@@ -287,9 +284,7 @@ fn where_case_is_ignored_two_spellings_are_one_file() -> Result<()> {
     assert!(engine.apply(&Request::new([Edit::create("n", "1"), Edit::create("N", "2")])).is_err());
     assert_eq!(twin.world().tree(), before);
 
-    let layout = Layout::discover(scene.top.path(), None)?;
-    let guarded =
-        Config::new().deny("d").open_on(Box::new(twin.clone()), Box::new(twin.clone()), layout)?;
+    let guarded = scene.engine_with(Config::new().deny("d"), twin);
     assert_eq!(guarded.read("D/b").unwrap_err().reason(), Reason::Protected);
     Ok(())
 }
