@@ -48,7 +48,7 @@ mod plan;
 mod policy;
 mod reply;
 mod request;
-mod target;
+pub mod target;
 mod text;
 mod tree;
 

@@ -27,6 +27,9 @@ pub struct Receipt {
     pub warnings: Vec<String>,
     /// The change as `git diff` would print it.
     pub diff: String,
+    /// The id of the commit that holds the change, if one was made.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub commit: Option<String>,
 }
 
 /// What happened to one file.

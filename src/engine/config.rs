@@ -39,6 +39,7 @@ pub struct Config {
     pub(super) agent: Option<String>,
     pub(super) read_only: bool,
     pub(super) allow_force: bool,
+    pub(super) allow_programs: bool,
     pub(super) lock_timeout: Duration,
     limits: Limits,
     deny: Vec<String>,
@@ -65,6 +66,7 @@ impl Default for Config {
             agent: None,
             read_only: false,
             allow_force: true,
+            allow_programs: true,
             lock_timeout: Duration::from_secs(30),
             limits: Limits::default(),
             deny: Vec::new(),
@@ -92,6 +94,12 @@ impl Config {
     /// Whether a request may use `force`. If not, one that does is `denied`.
     pub fn allow_force(self, allow_force: bool) -> Self {
         Self { allow_force, ..self }
+    }
+
+    /// Whether the filter and signing programs that git's config names may run. If not, work that
+    /// needs one is `denied`.
+    pub fn allow_programs(self, allow_programs: bool) -> Self {
+        Self { allow_programs, ..self }
     }
 
     /// How long to wait for another writer before giving up as `locked`. 30 seconds by default.

@@ -49,6 +49,7 @@ impl Engine {
             matches: first.matches,
             warnings,
             diff,
+            commit: None,
         }))
     }
 }

@@ -4,6 +4,7 @@ mod config;
 mod keys;
 mod log;
 mod past;
+mod reservations;
 mod turn;
 mod undo;
 mod view;
@@ -90,6 +91,9 @@ impl Engine {
         let journal = self.journal();
         let mut plan = self.plan(request, buffers, journal.as_ref().ok())?;
         plan.key = self.key_of(request);
+        let agent = self.shared.config.agent.as_deref().or(request.agent.as_deref());
+        let holds = self.respect_reservations(agent, plan.paths())?;
+        plan.warnings.extend(holds);
         plan.warnings.extend(match &journal {
             Ok(journal) => journal.unfinished().next().map(|_| turn::UNFINISHED.to_owned()),
             Err(error) => Some(error.message().to_owned()),

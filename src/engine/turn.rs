@@ -89,13 +89,16 @@ impl Turn<'_> {
         read: &BTreeMap<TreePath, Option<Blob>>,
     ) -> Result<Receipt> {
         let id = record.id.clone();
+        let mut warnings = plan.warnings.clone();
+        let holds = self.engine.respect_reservations(record.agent.as_deref(), plan.paths())?;
+        warnings.extend(holds.into_iter().filter(|hold| !plan.warnings.contains(hold)));
         record.undoes = plan.undoes.clone();
         if let Some(key) = &mut record.key {
-            (key.matches, key.warnings) = (plan.matches.clone(), plan.warnings.clone());
+            (key.matches, key.warnings) = (plan.matches.clone(), warnings.clone());
         }
         let job = Job { plan, read, record, monitor: &self.engine.monitor };
         while_hashing(&plan.files, || self.engine.shared.target.write(job, &mut self.journal))?;
-        let mut receipt = Receipt { id: Some(id), ..plan.receipt() };
+        let mut receipt = Receipt { id: Some(id), warnings, ..plan.receipt() };
         receipt.warnings.extend(
             self.journal
                 .sweep()

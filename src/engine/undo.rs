@@ -42,6 +42,8 @@ impl Engine {
     pub fn prepare_undo(&self, id: Option<&str>) -> Result<Plan> {
         let journal = self.journal()?;
         let mut plan = self.plan_undo(&journal, &self.choose(&journal, id)?)?;
+        let holds = self.respect_reservations(self.shared.config.agent.as_deref(), plan.paths())?;
+        plan.warnings.extend(holds);
         plan.warnings.extend(journal.unfinished().next().map(|_| UNFINISHED.to_owned()));
         Ok(plan)
     }

@@ -32,10 +32,18 @@ pub enum Reason {
     NoMatch,
     /// The file does not exist.
     NoFile,
+    /// There is no such branch, tag or revision.
+    NoRef,
     /// There is no such operation, or none left to undo.
     NoOperation,
     /// The operation's undo data was dropped.
     Expired,
+    /// The folder is in no git repository.
+    NoRepository,
+    /// There is no such reservation.
+    NoReservation,
+    /// A program that the call needs is not installed.
+    NoProgram,
     /// A file is already where one would be created.
     Exists,
     /// The file already reads as the edit would make it.
@@ -48,6 +56,12 @@ pub enum Reason {
     UndoConflict,
     /// A file changed between an interrupted operation and its recovery, and was left alone.
     RecoveryConflict,
+    /// Uncommitted work or an unfinished merge is in the way.
+    LocalChanges,
+    /// The branch is checked out in a work tree.
+    BranchInUse,
+    /// Another agent has reserved the path.
+    Reserved,
     /// The input holds no edit, or a broken one.
     Malformed,
     /// The edit fits more than one place.
@@ -62,6 +76,8 @@ pub enum Reason {
     Encoding,
     /// A text edit of a binary file.
     Binary,
+    /// The edit would break the file's syntax.
+    Syntax,
     /// A file or a request is past its limit.
     TooLarge,
     /// The request is understood, but cannot be carried out safely.
@@ -78,6 +94,8 @@ pub enum Reason {
     Locked,
     /// The disk, the quota or the file size limit is exhausted.
     NoSpace,
+    /// A server failed or could not be reached.
+    Remote,
     /// The host cancelled the call.
     Cancelled,
     /// Any other failure of the operating system.
@@ -91,14 +109,14 @@ impl Reason {
     pub fn error_type(self) -> ErrorType {
         use Reason::*;
         match self {
-            NoMatch | NoFile | NoOperation | Expired => ErrorType::NotFound,
-            Exists | AlreadyApplied | Stale | KeyReused | UndoConflict | RecoveryConflict => {
-                ErrorType::Conflict
-            }
+            NoMatch | NoFile | NoRef | NoOperation | Expired | NoRepository | NoReservation
+            | NoProgram => ErrorType::NotFound,
+            Exists | AlreadyApplied | Stale | KeyReused | UndoConflict | RecoveryConflict
+            | LocalChanges | BranchInUse | Reserved => ErrorType::Conflict,
             Malformed | Ambiguous | OutOfRange | Overlap | Placeholder | Encoding | Binary
-            | TooLarge | Unsupported => ErrorType::Validation,
+            | Syntax | TooLarge | Unsupported => ErrorType::Validation,
             OutsideRoot | Protected | ReadOnly | Denied => ErrorType::Permission,
-            Locked | NoSpace | Cancelled => ErrorType::Transient,
+            Locked | NoSpace | Remote | Cancelled => ErrorType::Transient,
             Io | Bug => ErrorType::Internal,
         }
     }

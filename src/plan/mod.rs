@@ -106,6 +106,7 @@ impl Plan {
             matches: self.matches.clone(),
             warnings: self.warnings.clone(),
             diff: self.diff(),
+            commit: None,
         }
     }
 
@@ -135,6 +136,11 @@ impl Plan {
             self.files.remove(index);
         }
         Ok(())
+    }
+
+    /// Every path that it changes.
+    pub(crate) fn paths(&self) -> impl Iterator<Item = &TreePath> {
+        self.files.iter().flat_map(|file| file.from.iter().chain([&file.path]))
     }
 
     /// The same result as a change of the saved files, if the plan was made on unsaved buffers.

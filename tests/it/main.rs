@@ -2,6 +2,7 @@
 
 #![allow(clippy::unwrap_used, clippy::expect_used, reason = "a failed test should panic")]
 
+mod agents;
 mod cases;
 mod cli;
 mod flaws;
@@ -14,4 +15,5 @@ mod refusals;
 mod saved_forms;
 mod seeded;
 mod support;
+mod targets;
 mod worktree;

@@ -27,7 +27,7 @@ pub(crate) struct Worktree {
     root: TreePath,
     current_folder: String,
     #[cfg(feature = "git")]
-    repository: Option<crate::git::Repository>,
+    repository: Option<crate::git::Lookup>,
 }
 
 impl Worktree {
@@ -44,7 +44,7 @@ impl Worktree {
             repository: layout
                 .git_folder
                 .clone()
-                .map(|git| crate::git::Repository::new(layout.top.clone(), git)),
+                .map(|git| crate::git::Lookup::new(layout.top.clone(), git)),
             fs,
             layout,
             root,
@@ -93,7 +93,7 @@ impl Tree for Worktree {
 
     #[cfg(feature = "git")]
     fn hash_kind(&self) -> crate::id::HashKind {
-        self.repository.as_ref().map(crate::git::Repository::hash_kind).unwrap_or_default()
+        self.repository.as_ref().map(crate::git::Lookup::hash_kind).unwrap_or_default()
     }
 }
 

@@ -1,0 +1,3 @@
+//! The branch benchmark.
+
+fn main() {}

@@ -1,0 +1,3 @@
+//! The checkout benchmark.
+
+fn main() {}

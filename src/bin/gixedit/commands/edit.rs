@@ -1,0 +1,210 @@
+//! `apply`, `replace`, `parse` and `view`.
+
+use std::ffi::OsString;
+use std::fs::File;
+use std::io::{self, Read};
+use std::ops::RangeInclusive;
+use std::path::{Path, PathBuf};
+
+use clap::{Args, Subcommand};
+use gixedit::{
+    Check, Force, Format, Limits, Matching, OnStale, Parser, Reason, Receipt, Replace, Request,
+    Result, ToolError, View,
+};
+
+use super::target::Target;
+use crate::global::Global;
+use crate::output::{Console, DIM, PLAIN, Reply, Show, count};
+
+#[derive(Subcommand)]
+pub enum Command {
+    /// Apply the edits in a model's reply, all or none
+    ///
+    /// The reply may hold JSON edits, a tool call's arguments, SEARCH/REPLACE blocks, a
+    /// "*** Begin Patch" envelope or a unified diff, with prose and fences around them.
+    Apply {
+        #[command(flatten)]
+        source: Source,
+        #[command(flatten)]
+        options: Options,
+    },
+    /// Replace the one occurrence of OLD in a file with NEW
+    Replace {
+        /// The file
+        path: String,
+        /// The text to find
+        #[arg(allow_hyphen_values = true)]
+        old: OsString,
+        /// The text to put there
+        #[arg(allow_hyphen_values = true)]
+        new: OsString,
+        /// Replace every occurrence
+        #[arg(long)]
+        all: bool,
+        /// OLD is a regular expression, and NEW may use $1 and ${name}
+        #[arg(long)]
+        regex: bool,
+        #[command(flatten)]
+        options: Options,
+    },
+    /// Print a reply as the canonical request, reading no other file
+    Parse {
+        #[command(flatten)]
+        source: Source,
+    },
+    /// Print a file's lines with their numbers
+    View {
+        /// The file
+        path: String,
+        /// Only lines A to B, counted from 1; either may be left out
+        #[arg(long, value_name = "A:B", value_parser = line_range)]
+        lines: Option<RangeInclusive<usize>>,
+    },
+}
+
+impl Command {
+    pub fn run(self, global: &Global) -> Result<Reply> {
+        match self {
+            Self::Apply { source, options } => options.apply(global, read_request(global, source)?),
+            Self::Replace { path, old, new, all, regex, options } => {
+                let mut replace =
+                    Replace::new(path, old.into_encoded_bytes(), new.into_encoded_bytes());
+                (replace.all, replace.regex) = (all, regex);
+                options.apply(global, replace.into())
+            }
+            Self::Parse { source } => read_request(global, source).map(Reply::new),
+            Self::View { path, lines } => {
+                global.open()?.view(&path, lines.unwrap_or(1..=usize::MAX)).map(Reply::new)
+            }
+        }
+    }
+}
+
+#[derive(Args)]
+pub struct Source {
+    /// The reply [default: standard input]
+    file: Option<PathBuf>,
+    /// json, call, blocks, patch or diff [default: detected]
+    #[arg(long)]
+    format: Option<Format>,
+    /// The file for edits that name none
+    #[arg(long)]
+    path: Option<String>,
+}
+
+/// Each overrides the request's option of the same name.
+#[derive(Args)]
+#[command(next_help_heading = "Request options")]
+pub struct Options {
+    /// Show what would change, and write nothing
+    #[arg(long, short = 'n')]
+    dry_run: bool,
+    /// tolerant, or exact: identical bytes only, and new text as it is
+    #[arg(long = "match", value_name = "MODE")]
+    matching: Option<Matching>,
+    /// Lift refusals: all, or some of exists,placeholder,already_applied
+    #[arg(long, value_name = "REFUSALS")]
+    #[arg(num_args = 0..=1, require_equals = true, default_missing_value = "true")]
+    force: Option<Force>,
+    /// merge or refuse, when a file is no longer its base version
+    #[arg(long, value_name = "ACTION")]
+    on_stale: Option<OnStale>,
+    /// Apply this request once, however often it is sent
+    #[arg(long)]
+    key: Option<String>,
+    /// off, warn or reject, when an edit breaks a file's syntax
+    #[arg(long, value_name = "ACTION")]
+    check: Option<Check>,
+    /// The encoding of files that are not UTF-8 and have no BOM
+    #[arg(long, value_name = "NAME")]
+    encoding: Option<String>,
+    /// Why the change is made
+    #[arg(long, short, value_name = "TEXT")]
+    message: Option<String>,
+    #[command(flatten)]
+    target: Target,
+}
+
+impl Options {
+    fn apply(self, global: &Global, mut request: Request) -> Result<Reply> {
+        request.dry_run |= self.dry_run;
+        request.matching = self.matching.unwrap_or(request.matching);
+        request.force = self.force.unwrap_or(request.force);
+        request.on_stale = self.on_stale.unwrap_or(request.on_stale);
+        request.check = self.check.unwrap_or(request.check);
+        request.key = self.key.or(request.key.take());
+        request.encoding = self.encoding.or(request.encoding.take());
+        request.message = self.message.or(request.message.take());
+        self.target.open(global)?.apply(&request).map(Reply::new)
+    }
+}
+
+fn line_range(text: &str) -> Result<RangeInclusive<usize>, String> {
+    let number = |text: &str, default: usize| match text {
+        "" => Ok(default),
+        _ => text.parse().map_err(|_| format!("{text:?} is not a line number")),
+    };
+    let (first, last) = text.split_once(':').unwrap_or((text, text));
+    Ok(number(first, 1)?..=number(last, usize::MAX)?)
+}
+
+fn read_request(global: &Global, source: Source) -> Result<Request> {
+    // One byte past the limit is enough for the parser to refuse.
+    let limit = Limits::default().request_bytes as u64 + 1;
+    let mut reply = Vec::new();
+    let file = source.file.filter(|file| file != Path::new("-"));
+    let read = match &file {
+        Some(file) => File::open(global.current_folder().join(file))
+            .and_then(|f| f.take(limit).read_to_end(&mut reply)),
+        None => io::stdin().lock().take(limit).read_to_end(&mut reply),
+    };
+    read.map_err(|error| {
+        let reason = match error.kind() {
+            io::ErrorKind::NotFound => Reason::NoFile,
+            io::ErrorKind::PermissionDenied => Reason::Denied,
+            io::ErrorKind::IsADirectory => Reason::Unsupported,
+            _ => Reason::Io,
+        };
+        let name = file.as_deref().unwrap_or(Path::new("standard input")).display();
+        ToolError::new(reason, format!("cannot read the request from {name}: {error}"))
+    })?;
+    let parser = source.format.into_iter().fold(Parser::new(), Parser::format);
+    source.path.into_iter().fold(parser, Parser::path).parse(reply)
+}
+
+impl Show for Request {
+    fn show(&self, console: &mut Console) -> io::Result<()> {
+        console.out.line(PLAIN, &serde_json::to_string_pretty(self)?)
+    }
+}
+
+impl Show for View {
+    fn show(&self, console: &mut Console) -> io::Result<()> {
+        console.warn(&self.warnings)?;
+        let width = self.lines[1].to_string().len().max(3);
+        for (number, line) in self.numbered_lines() {
+            console.out.write(DIM, &format!("{number:>width$}: "))?;
+            console.out.line(PLAIN, line)?;
+        }
+        Ok(())
+    }
+}
+
+impl Show for Receipt {
+    fn show(&self, console: &mut Console) -> io::Result<()> {
+        console.out.diff(&self.diff)?;
+        console.warn(&self.warnings)?;
+        let (added, removed) =
+            self.files.iter().fold((0, 0), |(a, r), file| (a + file.added, r + file.removed));
+        let files = format!("{} (+{added} -{removed})", count(self.files.len(), "file"));
+        console.remark(
+            DIM,
+            &match &self.id {
+                Some(id) if self.replayed => format!("Operation {id} already changed {files}."),
+                Some(id) => format!("Operation {id} changed {files}."),
+                None => format!("Dry run: would change {files}."),
+            },
+        )?;
+        self.commit.iter().try_for_each(|id| console.remark(DIM, &format!("Committed as {id}.")))
+    }
+}

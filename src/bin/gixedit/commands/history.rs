@@ -1,0 +1,164 @@
+//! `undo` and `log`.
+
+use std::io;
+use std::time::SystemTime;
+
+use clap::{Args, Subcommand};
+use gixedit::{LogFilter, Operation, OperationKind, Outcome, Result};
+use jiff::civil::{Date, DateTime, Time};
+use jiff::tz::Offset;
+use jiff::{Span, Timestamp};
+use serde::Serialize;
+
+use crate::global::Global;
+use crate::output::{Console, DIM, PLAIN, Reply, Show, Stream, YELLOW, on_one_line};
+
+#[derive(Subcommand)]
+pub enum Command {
+    /// Reverse an operation, keeping later changes to other lines
+    Undo {
+        /// The operation [default: the newest that is not undone; with an agent name, that
+        /// agent's]
+        id: Option<String>,
+        /// Show what would change, and write nothing
+        #[arg(long, short = 'n')]
+        dry_run: bool,
+    },
+    /// List operations, newest first, or show one with its diff
+    Log(Log),
+}
+
+#[derive(Args)]
+pub struct Log {
+    /// Show this operation
+    #[arg(conflicts_with_all = ["path", "since", "until", "outcome", "limit", "search", "purge"])]
+    id: Option<String>,
+    /// Only operations on this file or folder
+    #[arg(long)]
+    path: Option<String>,
+    /// Only from TIME on: 2026-01-31, 2026-01-31T12:00:00+01:00, or an age such as 2h or 3d
+    #[arg(long, value_name = "TIME", value_parser = |text: &str| time(text, Time::MIN))]
+    since: Option<SystemTime>,
+    /// Only up to TIME
+    #[arg(long, value_name = "TIME", value_parser = |text: &str| time(text, Time::MAX))]
+    until: Option<SystemTime>,
+    /// Only applied, refused or rolled_back
+    #[arg(long)]
+    outcome: Option<Outcome>,
+    /// Only those with TEXT in their message or their changed lines
+    #[arg(long, value_name = "TEXT", allow_hyphen_values = true)]
+    search: Option<String>,
+    /// Only the newest N
+    #[arg(short = 'n', value_name = "N")]
+    limit: Option<usize>,
+    /// Drop the stored text now, of --path or of everything; undoing it is then impossible
+    #[arg(long, conflicts_with_all = ["since", "until", "outcome", "limit", "search"])]
+    purge: bool,
+}
+
+impl Command {
+    pub fn run(self, global: &Global) -> Result<Reply> {
+        match self {
+            Self::Undo { id, dry_run: true } => {
+                Ok(Reply::new(global.open()?.prepare_undo(id.as_deref())?.receipt()))
+            }
+            Self::Undo { id, dry_run: false } => global.open()?.undo(id.as_deref()).map(Reply::new),
+            Self::Log(arguments) => log(global, arguments),
+        }
+    }
+}
+
+fn log(
+    global: &Global,
+    Log { id, path, since, until, outcome, search, limit, purge }: Log,
+) -> Result<Reply> {
+    let engine = global.open()?;
+    if let Some(id) = id {
+        return engine.operation(&id).map(Reply::new);
+    }
+    if purge {
+        return Ok(Reply::new(Purged { purged_bytes: engine.purge(path.as_deref())? }));
+    }
+    let mut filter = LogFilter::default();
+    (filter.agent, filter.path, filter.search) = (global.agent.clone(), path, search);
+    (filter.since, filter.until, filter.outcome, filter.limit) = (since, until, outcome, limit);
+    Ok(Reply::new(Listing { operations: engine.log(&filter)? }))
+}
+
+/// A moment, an age, or a day at `time_of_day`. Without an offset it is UTC, as the log shows it.
+fn time(text: &str, time_of_day: Time) -> Result<SystemTime, String> {
+    let day = || {
+        text.parse::<Date>()
+            .ok()
+            .filter(|_| !text.contains(':'))
+            .map(|day| day.to_datetime(time_of_day))
+    };
+    let civil = || Offset::UTC.to_timestamp(day().or(text.parse::<DateTime>().ok())?).ok();
+    let age = || {
+        let age = text.parse::<Span>().ok()?.abs();
+        Offset::UTC
+            .to_timestamp(Offset::UTC.to_datetime(Timestamp::now()).checked_sub(age).ok()?)
+            .ok()
+    };
+    let moment = text.parse::<Timestamp>().ok().or_else(civil).or_else(age);
+    moment
+        .and_then(|moment| moment.try_into().ok())
+        .ok_or_else(|| "give a date, an RFC 3339 time, or an age such as 2h".to_owned())
+}
+
+#[derive(Serialize)]
+struct Listing {
+    operations: Vec<Operation>,
+}
+
+impl Show for Listing {
+    fn show(&self, console: &mut Console) -> io::Result<()> {
+        self.operations.iter().try_for_each(|operation| summary(&mut console.out, operation))
+    }
+}
+
+impl Show for Operation {
+    fn show(&self, console: &mut Console) -> io::Result<()> {
+        summary(&mut console.out, self)?;
+        console.out.diff(self.diff.as_deref().unwrap_or_default())?;
+        console.warn(self.expired.then_some("some of this diff was dropped from the history"))
+    }
+}
+
+#[derive(Serialize)]
+struct Purged {
+    purged_bytes: u64,
+}
+
+impl Show for Purged {
+    fn show(&self, console: &mut Console) -> io::Result<()> {
+        console.out.line(PLAIN, &format!("Dropped {} bytes of old content.", self.purged_bytes))
+    }
+}
+
+/// One line. What a caller wrote is escaped, so that it cannot pass for another line.
+fn summary(out: &mut Stream, operation: &Operation) -> io::Result<()> {
+    let what = match (operation.outcome, operation.kind, &operation.undoes) {
+        (Outcome::Refused, ..) => {
+            operation.reason.map_or("refused".to_owned(), |reason| format!("refused ({reason})"))
+        }
+        (Outcome::RolledBack, ..) => "rolled back".to_owned(),
+        (_, OperationKind::Undo, Some(id)) => format!("undid {id} in"),
+        _ => "changed".to_owned(),
+    };
+    let mut files: Vec<String> =
+        operation.files.iter().take(3).map(|file| file.path().to_owned()).collect();
+    files
+        .extend((operation.files.len() > 3).then(|| format!("{} more", operation.files.len() - 3)));
+    let agent = operation.agent.as_ref().map_or(String::new(), |agent| format!("{agent} "));
+    let message =
+        operation.message.as_ref().map_or(String::new(), |message| format!(": {message}"));
+    let line = format!(
+        "{agent}{what} {}{}{message}",
+        files.join(", "),
+        if operation.undone { " (undone)" } else { "" }
+    );
+    out.write(YELLOW, &operation.id)?;
+    out.write(DIM, &format!(" {} ", operation.time))?;
+    out.line(PLAIN, &on_one_line(&line))
+}

@@ -1,0 +1,28 @@
+//! The commands, one module for each family: its arguments, its work and how its reply is shown.
+
+mod edit;
+mod history;
+mod target;
+
+use clap::Subcommand;
+use gixedit::Result;
+
+use crate::global::Global;
+use crate::output::Reply;
+
+#[derive(Subcommand)]
+pub enum Command {
+    #[command(flatten)]
+    Edit(edit::Command),
+    #[command(flatten)]
+    History(history::Command),
+}
+
+impl Command {
+    pub fn run(self, global: &Global) -> Result<Reply> {
+        match self {
+            Self::Edit(command) => command.run(global),
+            Self::History(command) => command.run(global),
+        }
+    }
+}

@@ -1,0 +1,136 @@
+//! A repository that is known to be safe to write.
+
+use std::fmt::Display;
+use std::path::{Path, PathBuf};
+
+use gix::bstr::{BStr, ByteSlice};
+use gix::config::Source;
+
+use crate::error::refuse;
+use crate::{Reason, Result, ToolError};
+
+/// The extensions that change nothing in how objects, refs and the index are written.
+const HARMLESS: [&str; 7] = [
+    "noop",
+    "noop-v1",
+    "objectformat",
+    "partialclone",
+    "preciousobjects",
+    "relativeworktrees",
+    "worktreeconfig",
+];
+
+/// Opened anew for each operation, since gix keeps the config and the time that it first saw.
+pub(crate) struct Repo {
+    pub gix: gix::Repository,
+    /// Whether the filter and signing programs that the config names may run.
+    pub allow_programs: bool,
+}
+
+impl Repo {
+    /// Opens the top of a work tree, or a git folder.
+    pub fn open(path: &Path, allow_programs: bool) -> Result<Self> {
+        let options = gix::open::Options::default().bail_if_untrusted(true);
+        let gix = options.open(path).map_err(|error| {
+            let is_foreign = gix::sec::Trust::from_path_ownership(path)
+                .is_ok_and(|trust| trust != gix::sec::Trust::Full);
+            let reason = if is_foreign { Reason::Denied } else { Reason::Unsupported };
+            ToolError::new(reason, format!("cannot open the repository: {}", causes(&error)))
+        })?;
+        let repo = Self { gix, allow_programs };
+        repo.check_extensions()?;
+        Ok(repo)
+    }
+
+    /// gix opens a repository whatever its extensions, and a write to a reftable one "succeeds".
+    fn check_extensions(&self) -> Result<()> {
+        let config = self.gix.config_snapshot();
+        let is_binding = config.integer("core.repositoryFormatVersion").is_some_and(|n| n > 0);
+        let sections = config.plumbing().sections_by_name("extensions").into_iter().flatten();
+        for section in sections.filter(|section| section.meta().source == Source::Local) {
+            for name in section.value_names() {
+                let name = name.to_string().to_ascii_lowercase();
+                let value = section.value(&name).unwrap_or_default();
+                let is_safe = match name.as_str() {
+                    "refstorage" => value == "files",
+                    name => !is_binding || HARMLESS.contains(&name),
+                };
+                if !is_safe {
+                    refuse!(
+                        Unsupported,
+                        "the repository sets extensions.{name} = {value}, which gixedit cannot \
+                         write safely; plain edits still work"
+                    );
+                }
+            }
+        }
+        Ok(())
+    }
+
+    pub fn is_set(&self, key: &str, default: bool) -> bool {
+        self.gix.config_snapshot().boolean(key).unwrap_or(default)
+    }
+
+    /// Each work tree that has the branch with this full name checked out, or is rebasing or
+    /// bisecting it: its git folder, and its top.
+    pub fn checked_out_in(&self, branch: &BStr) -> Vec<(PathBuf, PathBuf)> {
+        let common = std::fs::canonicalize(self.gix.common_dir()).unwrap_or_default();
+        let linked = std::fs::read_dir(common.join("worktrees")).into_iter().flatten().flatten();
+        let linked = linked.filter_map(|entry| {
+            let dot_git = std::fs::read_to_string(entry.path().join("gitdir")).ok()?;
+            Some((entry.path(), entry.path().join(dot_git.trim_end()).parent()?.to_owned()))
+        });
+        let main = (!self.is_set("core.bare", false))
+            .then(|| (common.clone(), common.parent().unwrap_or(&common).to_owned()));
+        main.into_iter().chain(linked).filter(|(folder, _)| is_using(folder, branch)).collect()
+    }
+
+    /// A warning for each of these hooks that git would run.
+    pub fn hook_warnings(&self, hooks: &[&str]) -> Vec<String> {
+        let folder = match self.gix.config_snapshot().trusted_path("core.hooksPath") {
+            Ok(Some(path)) => self.gix.workdir().unwrap_or(self.gix.git_dir()).join(path),
+            _ => self.gix.common_dir().join("hooks"),
+        };
+        let would_run = |hook: &&&str| {
+            let file = gix::index::fs::Metadata::from_path_no_follow(
+                &std::fs::canonicalize(folder.join(hook)).unwrap_or_default(),
+            );
+            file.is_ok_and(|file| file.is_file() && (cfg!(windows) || file.is_executable()))
+        };
+        let warning = |hook| format!("git would have run the {hook} hook, which gixedit does not");
+        hooks.iter().filter(would_run).map(warning).collect()
+    }
+}
+
+fn is_using(git_folder: &Path, branch: &BStr) -> bool {
+    let short = branch.strip_prefix(b"refs/heads/").unwrap_or(branch);
+    let holds = |file: &str, text: &[u8]| {
+        std::fs::read(git_folder.join(file)).is_ok_and(|found| found.trim_end() == text)
+    };
+    holds("HEAD", &[b"ref: ", branch.as_bytes()].concat())
+        || holds("rebase-merge/head-name", branch)
+        || holds("rebase-apply/head-name", branch)
+        || holds("BISECT_START", short)
+}
+
+/// For `map_err`: a failure inside gix while `doing` something.
+pub(crate) fn git_error(doing: impl Display) -> impl FnOnce(gix::Error) -> ToolError {
+    move |error| {
+        let reason = match error.downcast_any_ref::<std::io::Error>() {
+            Some(io) if io.kind() != std::io::ErrorKind::NotFound => {
+                ToolError::io(&doing, io).reason()
+            }
+            // A missing or damaged object, or a setting that makes no sense.
+            _ if error.is_not_found() || error.is_corrupted() => Reason::Unsupported,
+            _ if error.is_unsupported() || error.is_validation() => Reason::Unsupported,
+            _ => Reason::Io,
+        };
+        ToolError::new(reason, format!("cannot {doing}: {}", causes(&error)))
+    }
+}
+
+fn causes(error: &gix::Error) -> String {
+    let mut causes: Vec<String> = error.iter_errors().map(ToString::to_string).collect();
+    causes.dedup();
+    causes.join(": ")
+}

@@ -1,0 +1,1 @@
+//! Syntax checks, reservations and the MCP server.
