@@ -30,6 +30,12 @@ pub struct Receipt {
     /// The id of the commit that holds the change, if one was made.
     #[serde(default, skip_serializing_if = "is_default")]
     pub commit: Option<String>,
+    /// On a `pr:` target, the folder of the linked work tree.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub worktree: Option<String>,
+    /// The address of the pull request, if the change was published.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub pull_request: Option<String>,
 }
 
 /// What happened to one file.
@@ -153,7 +159,7 @@ pub struct Operation {
     pub agent: Option<String>,
     /// What was asked.
     pub kind: OperationKind,
-    /// Where it was to be written: `worktree` or `memory`.
+    /// Where it was to be written: `worktree`, `memory`, or a name such as `branch:topic`.
     pub target: String,
     /// How it ended.
     pub outcome: Outcome,
@@ -178,6 +184,9 @@ pub struct Operation {
     /// Whether some of that diff is missing because old content was dropped.
     #[serde(default, skip_serializing_if = "is_default")]
     pub expired: bool,
+    /// The commit that it made on a target of commits.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub commit: Option<String>,
 }
 
 /// What an operation was asked to do.

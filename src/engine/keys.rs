@@ -50,6 +50,8 @@ impl Engine {
             warnings,
             diff,
             commit: None,
+            worktree: None,
+            pull_request: None,
         }))
     }
 }

@@ -163,6 +163,7 @@ impl Engine {
             undoes: record.undoes,
             diff: None,
             expired: false,
+            commit: None,
         })
     }
 }

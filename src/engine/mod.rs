@@ -21,7 +21,7 @@ use crate::journal::store::Store;
 use crate::monitor::Monitor;
 use crate::plan::{Overlay, Planner};
 use crate::policy::Policy;
-use crate::target::Target;
+use crate::target::Journaled;
 use crate::{Buffers, Cancel, Force, OperationKind, Plan, Progress, Receipt, Request, Result};
 use past::Past;
 
@@ -36,14 +36,19 @@ pub struct Engine {
 }
 
 struct Shared {
-    target: Box<dyn Target>,
+    target: Box<dyn Journaled>,
     store: Box<dyn Store>,
     policy: Policy,
     config: Config,
 }
 
 impl Engine {
-    fn new(target: Box<dyn Target>, store: Box<dyn Store>, policy: Policy, config: Config) -> Self {
+    fn new(
+        target: Box<dyn Journaled>,
+        store: Box<dyn Store>,
+        policy: Policy,
+        config: Config,
+    ) -> Self {
         Self {
             shared: Arc::new(Shared { target, store, policy, config }),
             monitor: Monitor::default(),

@@ -107,6 +107,8 @@ impl Plan {
             warnings: self.warnings.clone(),
             diff: self.diff(),
             commit: None,
+            worktree: None,
+            pull_request: None,
         }
     }
 

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::sync::{Mutex, PoisonError, RwLock, RwLockReadGuard};
 use std::time::Duration;
 
-use super::{Held, Job, Target};
+use super::{Held, Job, Journaled};
 use crate::error::refuse;
 use crate::journal::store::lock;
 use crate::journal::{Journal, record};
@@ -71,7 +71,7 @@ impl Tree for Memory {
     }
 }
 
-impl Target for Memory {
+impl Journaled for Memory {
     fn name(&self) -> &'static str {
         "memory"
     }

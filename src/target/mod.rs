@@ -14,7 +14,8 @@ use crate::path::TreePath;
 use crate::tree::{Blob, Tree};
 use crate::{Plan, Result};
 
-pub(crate) trait Target: Tree + Send + Sync {
+/// Files that change in place, and whose history is therefore the journal.
+pub(crate) trait Journaled: Tree + Send + Sync {
     /// What the log calls it.
     fn name(&self) -> &'static str;
 

@@ -10,7 +10,7 @@ mod transaction;
 use std::io;
 use std::time::Duration;
 
-use super::{Held, Job, Target};
+use super::{Held, Job, Journaled};
 use crate::error::refuse;
 use crate::fs::layout::Layout;
 use crate::fs::lock::Lock;
@@ -97,7 +97,7 @@ impl Tree for Worktree {
     }
 }
 
-impl Target for Worktree {
+impl Journaled for Worktree {
     fn name(&self) -> &'static str {
         "worktree"
     }
