@@ -19,6 +19,7 @@
 //! - [`Engine`] plans and applies it, on disk or in memory, within the host's [`Config`].
 //! - A [`Plan`] shows what would be written, and a [`Receipt`] what was.
 //! - [`Engine::undo`] reverses any operation, and [`Engine::log`] lists them.
+//! - [`Engine::reserve`] keeps other agents off some paths.
 //! - Every failure is a [`ToolError`]. A miss carries the [`Nearest`] passage.
 //!
 //! # Features
@@ -48,6 +49,7 @@ mod plan;
 mod policy;
 mod reply;
 mod request;
+mod reserve;
 pub mod target;
 mod text;
 mod tree;
@@ -64,4 +66,5 @@ pub use reply::{
 pub use request::{
     Check, Edit, Force, Hunk, HunkStyle, Limits, Matching, OnStale, Replace, Request, Text,
 };
+pub use reserve::{Conflict, Release, Reservation, Reserve};
 pub use text::preview::{PREVIEW_LINES, preview};

@@ -1,17 +1,113 @@
-//! Keeps writes off the paths that other agents have reserved.
+//! Reserving paths, and keeping writes off those that other agents have reserved.
+
+use std::collections::HashSet;
 
 use super::Engine;
-use crate::Result;
+use crate::error::refuse;
+use crate::journal::store::now;
 use crate::path::TreePath;
+use crate::reserve::{ANONYMOUS, Ledger, Shelf, anchor};
+use crate::tree::Kind;
+use crate::{Conflict, Release, Reservation, Reserve, Result};
+
+const MAX_PATTERNS: usize = 1000;
 
 impl Engine {
+    /// Holds paths for an agent, across threads and processes: all of the patterns, or none.
+    ///
+    /// Until they expire or are released, another agent's edit, undo or checkout of a matching
+    /// path is `reserved`. Reserving a pattern again renews it. A caller with no name is the agent
+    /// `anonymous`.
+    ///
+    /// ```
+    /// use gixedit::{Edit, Engine, Reason, Release, Request, Reserve};
+    ///
+    /// let engine = Engine::in_memory([("src/a.rs", "")])?;
+    /// let mut edit = Request::from(Edit::append("src/a.rs", "// by Bob"));
+    /// edit.agent = Some("bob".into());
+    ///
+    /// engine.reserve(&Reserve::new(["src/**"]))?;
+    /// assert_eq!(engine.apply(&edit).unwrap_err().reason(), Reason::Reserved);
+    /// engine.release(&Release::all())?;
+    /// engine.apply(&edit)?;
+    /// # Ok::<(), gixedit::ToolError>(())
+    /// ```
+    pub fn reserve(&self, wanted: &Reserve) -> Result<Vec<Reservation>> {
+        let (agent, wanted) = (self.holder(wanted.agent.as_deref()), self.anchored(wanted)?);
+        self.change_reservations(|ledger| ledger.reserve(agent, &wanted))
+    }
+
+    /// Ends some of an agent's own reservations, and gives them. If one of the ids is not the
+    /// agent's, it is `no_reservation` and none ends.
+    pub fn release(&self, release: &Release) -> Result<Vec<Reservation>> {
+        let agent = self.holder(release.agent.as_deref());
+        self.change_reservations(|ledger| ledger.release(agent, release.ids.as_deref()))
+    }
+
+    /// The reservations that would refuse [`reserve`](Self::reserve) now. It writes nothing.
+    pub fn conflicts(&self, wanted: &Reserve) -> Result<Vec<Conflict>> {
+        let agent = self.holder(wanted.agent.as_deref());
+        self.shelf().read(now())?.conflicts(agent, &self.anchored(wanted)?)
+    }
+
+    /// A request's path as replies give it: from the root, with links resolved. The file need not
+    /// exist.
+    ///
+    /// ```
+    /// let engine = gixedit::Engine::in_memory([("src/a.rs", "")])?;
+    /// assert_eq!(engine.resolve("./src/../src/a.rs")?, "src/a.rs");
+    /// # Ok::<(), gixedit::ToolError>(())
+    /// ```
+    pub fn resolve(&self, path: &str) -> Result<String> {
+        Ok(self.overlay().locate(path)?.to_string())
+    }
+
     /// Refuses if an agent other than `agent` holds one of `paths`, which start at the root,
     /// exclusively. Gives a warning for each shared hold.
     pub(super) fn respect_reservations<'p>(
         &self,
-        _agent: Option<&str>,
-        _paths: impl Iterator<Item = &'p TreePath>,
+        agent: Option<&str>,
+        paths: impl Iterator<Item = &'p TreePath>,
     ) -> Result<Vec<String>> {
-        Ok(Vec::new())
+        let root = self.shared.target.root();
+        self.shelf().read(now())?.admit(self.holder(agent), paths.map(|path| root.then(path)))
+    }
+
+    fn change_reservations(
+        &self,
+        change: impl FnOnce(&mut Ledger) -> Result<Vec<Reservation>>,
+    ) -> Result<Vec<Reservation>> {
+        let _turn = self.take_turn()?;
+        self.shelf().update(now(), self.shared.config.sync, change)
+    }
+
+    fn shelf(&self) -> Shelf<'_> {
+        Shelf(&*self.shared.store)
+    }
+
+    fn holder<'a>(&'a self, named: Option<&'a str>) -> &'a str {
+        self.shared.config.agent.as_deref().or(named).unwrap_or(ANONYMOUS)
+    }
+
+    /// The same wish, with each pattern once and from the top of the work tree.
+    fn anchored(&self, wanted: &Reserve) -> Result<Reserve> {
+        match wanted.patterns.len() {
+            0 => refuse!(Malformed, "give at least one pattern"),
+            1..=MAX_PATTERNS => {}
+            _ => refuse!(TooLarge, "give at most {MAX_PATTERNS} patterns at once"),
+        }
+        let target = &self.shared.target;
+        let look_up = |given: &str| {
+            let path = self.overlay().locate(given)?;
+            let kind = match path.is_root() {
+                true => Some(Kind::Folder),
+                false => target.entry(&path).ok().flatten().map(|entry| entry.kind),
+            };
+            Ok((target.root().then(&path), kind))
+        };
+        let patterns = wanted.patterns.iter().map(|given| anchor(given, look_up));
+        let (mut patterns, mut seen) = (patterns.collect::<Result<Vec<_>>>()?, HashSet::new());
+        patterns.retain(|pattern| seen.insert(pattern.clone()));
+        Ok(Reserve { patterns, ..wanted.clone() })
     }
 }

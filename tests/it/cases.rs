@@ -126,3 +126,8 @@ fn edit_corners() {
 fn format_corners() {
     run("format-corners");
 }
+
+#[test]
+fn agent_corners() {
+    run("agent-corners");
+}

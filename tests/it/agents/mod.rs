@@ -1,1 +1,6 @@
 //! Syntax checks, reservations and the MCP server.
+
+mod globs;
+mod reservations;
+
+use crate::properties::Choices;

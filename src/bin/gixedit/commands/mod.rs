@@ -2,6 +2,7 @@
 
 mod edit;
 mod history;
+mod reservations;
 mod target;
 
 use clap::Subcommand;
@@ -16,6 +17,8 @@ pub enum Command {
     Edit(edit::Command),
     #[command(flatten)]
     History(history::Command),
+    #[command(flatten)]
+    Reservations(reservations::Command),
 }
 
 impl Command {
@@ -23,6 +26,7 @@ impl Command {
         match self {
             Self::Edit(command) => command.run(global),
             Self::History(command) => command.run(global),
+            Self::Reservations(command) => command.run(global),
         }
     }
 }
