@@ -38,6 +38,27 @@ pub struct Receipt {
     pub pull_request: Option<String>,
 }
 
+impl Receipt {
+    /// The reply to a dry run that changes nothing.
+    pub(crate) fn empty() -> Self {
+        let (id, replayed, undone, undoes, files, matches, warnings, diff) = Default::default();
+        let (commit, worktree, pull_request) = Default::default();
+        Self {
+            id,
+            replayed,
+            undone,
+            undoes,
+            files,
+            matches,
+            warnings,
+            diff,
+            commit,
+            worktree,
+            pull_request,
+        }
+    }
+}
+
 /// What happened to one file.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[non_exhaustive]

@@ -19,6 +19,11 @@ pub(crate) trait Tree {
     /// The entries of a folder, in any order. A name that is not UTF-8 is given lossily.
     fn list(&self, folder: &TreePath) -> Result<Vec<Entry>>;
 
+    /// How many folders may be listed only to suggest a path.
+    fn folders_worth_listing(&self) -> usize {
+        usize::MAX
+    }
+
     /// Where relative paths start: a path from the root, or an absolute one.
     fn current_folder(&self) -> &str {
         ""
@@ -50,8 +55,7 @@ pub(crate) enum Kind {
     File,
     Link,
     Folder,
-    /// A FIFO, a socket or a device.
-    #[cfg_attr(not(feature = "fs"), allow(dead_code))]
+    /// A FIFO, a socket, a device or a submodule.
     Special,
 }
 

@@ -4,7 +4,7 @@
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
-use super::Engine;
+use super::{Engine, Shared};
 use crate::journal::store::MemoryStore;
 use crate::path::TreePath;
 use crate::policy::{Globs, Policy};
@@ -34,14 +34,14 @@ pub struct Config {
     root: Option<PathBuf>,
     #[cfg(feature = "fs")]
     state: State,
-    pub(super) sync: bool,
+    pub(crate) sync: bool,
     pub(super) history_bytes: u64,
     pub(super) agent: Option<String>,
     pub(super) read_only: bool,
     pub(super) allow_force: bool,
-    pub(super) allow_programs: bool,
-    pub(super) lock_timeout: Duration,
-    limits: Limits,
+    pub(crate) allow_programs: bool,
+    pub(crate) lock_timeout: Duration,
+    pub(crate) limits: Limits,
     deny: Vec<String>,
     sensitive: Vec<String>,
 }
@@ -139,12 +139,8 @@ impl Config {
     ) -> Result<Engine> {
         let target =
             Memory::new(files.into_iter().map(|(path, bytes)| (path.into(), bytes.into())))?;
-        Ok(Engine::new(
-            Box::new(target),
-            Box::<MemoryStore>::default(),
-            self.policy(Vec::new())?,
-            self,
-        ))
+        let (store, policy) = (Box::<MemoryStore>::default(), self.policy(Vec::new())?);
+        Ok(Engine::new(Shared::new(Box::new(target), store, policy, self)))
     }
 
     fn policy(&self, protected: Vec<TreePath>) -> Result<Policy> {
@@ -188,7 +184,7 @@ impl Config {
         let disk = Disk::open(&layout.root)
             .map_err(|error| crate::ToolError::io("open the root", &error))?;
         let store: Box<dyn Store> = match &self.state {
-            State::BesideTheFiles => Box::new(StateFolder(layout.usual_state_folder())),
+            State::BesideTheFiles => Box::new(StateFolder(usual_state_folder(&layout))),
             State::Folder(folder) => Box::new(StateFolder(layout.keep_state_in(folder))),
             State::Memory => Box::<MemoryStore>::default(),
         };
@@ -202,6 +198,19 @@ impl Config {
         layout: Layout,
     ) -> Result<Engine> {
         let policy = self.policy(layout.protected())?;
-        Ok(Engine::new(Box::new(Worktree::new(fs, layout)?), store, policy, self))
+        let target = Box::new(Worktree::new(fs, layout.clone())?);
+        Ok(Engine::new(Shared { layout: Some(layout), ..Shared::new(target, store, policy, self) }))
     }
+}
+
+/// A bare repository is no work tree, but it has a git folder to keep the state in.
+#[cfg(feature = "fs")]
+fn usual_state_folder(layout: &Layout) -> PathBuf {
+    #[cfg(feature = "git")]
+    if layout.git_folder.is_none()
+        && let Some(bare) = crate::target::branch::Site::around(layout)
+    {
+        return bare.path.join("gixedit");
+    }
+    layout.usual_state_folder()
 }

@@ -5,31 +5,21 @@ use sha2::{Digest, Sha256};
 use super::Engine;
 use crate::journal::Journal;
 use crate::journal::record::Keyed;
+use crate::path::TreePath;
 use crate::{FileChange, Reason, Receipt, Request, Result, ToolError};
 
 impl Engine {
-    /// The request's key with a hash of all that makes it this request. Stored, so it must not
-    /// change.
+    /// The request's key with the hash of the request.
     pub(super) fn key_of(&self, request: &Request) -> Option<(String, String)> {
-        let key = request.key.clone()?;
-        let options = Request { dry_run: false, key: None, agent: None, ..request.without_edits() };
-        let target = &self.shared.target;
-        let all = (target.root(), target.current_folder(), options, &request.edits);
-        let request = hex::encode(Sha256::digest(serde_json::to_vec(&all).unwrap_or_default()));
-        Some((key, request))
+        let (key, target) = (request.key.clone()?, &self.shared.target);
+        Some((key, request_hash(target.root(), target.current_folder(), request)))
     }
 
     /// The first reply for this key, if it has been used.
     pub(super) fn replay(&self, journal: &Journal<'_>, wanted: &Keyed) -> Result<Option<Receipt>> {
         let Some(record) = journal.by_key(&wanted.key)? else { return Ok(None) };
         let Some(first) = record.key.clone().filter(|first| first.request == wanted.request) else {
-            let message = format!(
-                "this key was used for another request, in operation {}; give each request its own",
-                record.id
-            );
-            return Err(
-                ToolError::new(Reason::KeyReused, message).with_data("operation", &record.id)
-            );
+            return Err(key_reused(&record.id));
         };
         let root = self.shared.target.root();
         let files = record.files.iter().map(|file| FileChange::recorded(file, root)).collect();
@@ -44,14 +34,26 @@ impl Engine {
             id: Some(record.id.clone()),
             replayed: true,
             undone,
-            undoes: None,
+
             files,
             matches: first.matches,
             warnings,
             diff,
-            commit: None,
-            worktree: None,
-            pull_request: None,
+            ..Receipt::empty()
         }))
     }
+}
+
+/// A hash of all that makes it this request. Stored, so it must not change.
+pub(super) fn request_hash(root: &TreePath, current_folder: &str, request: &Request) -> String {
+    let options = Request { dry_run: false, key: None, agent: None, ..request.without_edits() };
+    let all = (root, current_folder, options, &request.edits);
+    hex::encode(Sha256::digest(serde_json::to_vec(&all).unwrap_or_default()))
+}
+
+pub(super) fn key_reused(operation: &str) -> ToolError {
+    let message = format!(
+        "this key was used for another request, in operation {operation}; give each request its own"
+    );
+    ToolError::new(Reason::KeyReused, message).with_data("operation", operation)
 }

@@ -2,12 +2,14 @@
 
 use std::time::SystemTime;
 
+use jiff::Timestamp;
+
 use super::Engine;
 use crate::error::refuse;
 use crate::journal::Journal;
 use crate::journal::record::{FileRecord, Record};
 use crate::path::TreePath;
-use crate::{FileChange, LoggedFile, Operation, Outcome, Result};
+use crate::{FileChange, LoggedFile, Operation, Outcome, Reason, Result, ToolError};
 
 /// Which operations [`Engine::log`] lists. By default, all.
 #[derive(Clone, Debug, Default)]
@@ -29,8 +31,23 @@ pub struct LogFilter {
     pub limit: Option<usize>,
 }
 
+impl LogFilter {
+    /// Whether the operation passes the filters that need none of its files.
+    pub(super) fn passes_record(&self, operation: &Operation) -> bool {
+        let since_1970 =
+            |time: Timestamp| SystemTime::UNIX_EPOCH + time.as_duration().unsigned_abs();
+        let time = || operation.time.parse().map_or(SystemTime::UNIX_EPOCH, since_1970);
+        (self.agent.is_none() || operation.agent == self.agent)
+            && self.outcome.is_none_or(|wanted| wanted == operation.outcome)
+            && self.since.is_none_or(|since| time() >= since)
+            && self.until.is_none_or(|until| time() <= until)
+    }
+}
+
 impl Engine {
     /// The operations within the root, newest first, refusals included.
+    ///
+    /// A work tree's log also lists those that were sent from it to an [`at`](Self::at) target.
     ///
     /// ```
     /// use gixedit::{Edit, Engine, LogFilter};
@@ -44,6 +61,9 @@ impl Engine {
     /// # Ok::<(), gixedit::ToolError>(())
     /// ```
     pub fn log(&self, filter: &LogFilter) -> Result<Vec<Operation>> {
+        if let Some(commits) = self.commits() {
+            return commits.log(filter);
+        }
         self.recover_for_reading()?;
         let (journal, scope) = (self.journal()?, self.scope(filter.path.as_deref())?);
         let mut operations = Vec::new();
@@ -52,13 +72,9 @@ impl Engine {
                 break;
             }
             let (outcome, record) = finished.map(|finished| (finished.outcome, finished.record))?;
-            let time = SystemTime::UNIX_EPOCH + record.time.as_duration().unsigned_abs();
             let passes = (scope.is_root()
                 || record.paths().any(|path| *path == scope || path.is_inside(&scope)))
-                && (filter.agent.is_none() || record.agent == filter.agent)
-                && filter.outcome.is_none_or(|wanted| wanted == outcome)
-                && filter.since.is_none_or(|since| time >= since)
-                && filter.until.is_none_or(|until| time <= until)
+                && filter.passes_record(&Operation::new(&record, String::new(), outcome))
                 && filter
                     .search
                     .as_deref()
@@ -67,11 +83,20 @@ impl Engine {
                 operations.push(self.logged(&journal, record, outcome)?);
             }
         }
-        Ok(operations)
+        let mut others = self.log_of_other_targets(filter, &scope)?.into_iter().peekable();
+        let mut all = Vec::new();
+        for operation in operations {
+            all.extend(std::iter::from_fn(|| others.next_if(|other| other.time > operation.time)));
+            all.push(operation);
+        }
+        Ok(all.into_iter().chain(others).take(filter.limit.unwrap_or(usize::MAX)).collect())
     }
 
     /// One operation, with its diff.
     pub fn operation(&self, id: &str) -> Result<Operation> {
+        if let Some(commits) = self.commits() {
+            return commits.operation(id);
+        }
         self.recover_for_reading()?;
         let journal = self.journal()?;
         let (record, outcome) = match journal.by_id(id)? {
@@ -81,7 +106,7 @@ impl Engine {
                 .find(|found| found.as_ref().map_or(true, |found| found.record.id == id))
             {
                 Some(found) => found.map(|found| (found.record, found.outcome))?,
-                None => refuse!(NoOperation, "no operation has the id {id}; `log` lists them"),
+                None => return self.operation_of_other_target(id)?.ok_or_else(|| no_operation(id)),
             },
         };
         let (diff, is_whole) = self.shown_diff(&journal, &record);
@@ -97,6 +122,9 @@ impl Engine {
     ///
     /// The operations stay in the log, but undoing one that needs that text is `expired`.
     pub fn purge(&self, path: Option<&str>) -> Result<u64> {
+        if self.attached.is_some() {
+            refuse!(Unsupported, "this target's text is in its commits, which are never rewritten");
+        }
         self.take_turn()?.journal.purge(&self.scope(path)?)
     }
 
@@ -106,13 +134,9 @@ impl Engine {
         Ok(self.shared.target.root().then(&path.unwrap_or_default()))
     }
 
-    /// Whether the host's present policy lets a recorded file's text be shown.
     fn may_show(&self, file: &FileRecord) -> bool {
-        let policy = &self.shared.policy;
-        [&file.path, file.old_path()].iter().all(|path| {
-            path.below(self.shared.target.root())
-                .is_some_and(|path| policy.check(&path).is_ok() && !policy.sensitive.covers(&path))
-        })
+        let root = self.shared.target.root();
+        [&file.path, file.old_path()].iter().all(|path| self.shared.may_show(root, path))
     }
 
     /// An operation's diff without the files that may not be shown, and whether none was dropped.
@@ -129,17 +153,13 @@ impl Engine {
     }
 
     fn mentions(&self, journal: &Journal<'_>, record: &Record, text: &str) -> bool {
-        let changes_it = |diff: String| {
-            let hunks = diff.split('\n').skip_while(|line| !line.starts_with("@@"));
-            hunks.filter_map(|line| line.strip_prefix(['-', '+'])).any(|line| line.contains(text))
-        };
         record.message.as_ref().is_some_and(|message| message.contains(text))
             || record
                 .files
                 .iter()
                 .filter(|file| self.may_show(file))
                 .filter_map(|file| journal.diff(file))
-                .any(changes_it)
+                .any(|diff| changes_text(&diff, text))
     }
 
     fn logged(&self, journal: &Journal<'_>, record: Record, outcome: Outcome) -> Result<Operation> {
@@ -151,20 +171,41 @@ impl Engine {
         Ok(Operation {
             files: changed.chain(named).collect(),
             undone: outcome == Outcome::Applied && journal.is_undone(&record.id)?,
-            id: record.id,
+            ..Operation::new(&record, self.shared.target.name().to_owned(), outcome)
+        })
+    }
+}
+
+pub(super) fn no_operation(id: &str) -> ToolError {
+    ToolError::new(Reason::NoOperation, format!("no operation has the id {id}; `log` lists them"))
+}
+
+/// Whether one file's diff adds or removes a line with `text` in it.
+pub(super) fn changes_text(diff: &str, text: &str) -> bool {
+    let hunks = diff.split('\n').skip_while(|line| !line.starts_with("@@"));
+    hunks.filter_map(|line| line.strip_prefix(['-', '+'])).any(|line| line.contains(text))
+}
+
+impl Operation {
+    /// A record without its files.
+    pub(super) fn new(record: &Record, target: String, outcome: Outcome) -> Self {
+        Self {
+            id: record.id.clone(),
             time: format!("{:.3}", record.time),
-            agent: record.agent,
+            agent: record.agent.clone(),
             kind: record.kind,
-            target: self.shared.target.name().to_owned(),
+            target,
             outcome,
             reason: record.refusal,
-            message: record.message,
-            key: record.key.map(|keyed| keyed.key),
-            undoes: record.undoes,
+            message: record.message.clone(),
+            key: record.key.as_ref().map(|keyed| keyed.key.clone()),
+            files: Vec::new(),
+            undoes: record.undoes.clone(),
+            undone: false,
             diff: None,
             expired: false,
             commit: None,
-        })
+        }
     }
 }
 

@@ -1,5 +1,6 @@
 //! Read, dry run, apply, undo and audit, written once for every target.
 
+mod commits;
 mod config;
 mod keys;
 mod log;
@@ -19,10 +20,12 @@ use crate::journal::Journal;
 use crate::journal::record::{Keyed, Record};
 use crate::journal::store::Store;
 use crate::monitor::Monitor;
-use crate::plan::{Overlay, Planner};
+use crate::path::TreePath;
+use crate::plan::{History, Overlay, Planner};
 use crate::policy::Policy;
 use crate::target::Journaled;
 use crate::{Buffers, Cancel, Force, OperationKind, Plan, Progress, Receipt, Request, Result};
+use commits::{Attached, Work};
 use past::Past;
 
 /// Applies requests to one target.
@@ -33,6 +36,8 @@ use past::Past;
 pub struct Engine {
     shared: Arc<Shared>,
     monitor: Monitor,
+    /// A store of commits that takes the place of the shared target's files.
+    attached: Option<Arc<Attached>>,
 }
 
 struct Shared {
@@ -40,9 +45,12 @@ struct Shared {
     store: Box<dyn Store>,
     policy: Policy,
     config: Config,
+    /// Where the target is on disk, if it is.
+    #[cfg(feature = "fs")]
+    layout: Option<crate::fs::layout::Layout>,
 }
 
-impl Engine {
+impl Shared {
     fn new(
         target: Box<dyn Journaled>,
         store: Box<dyn Store>,
@@ -50,9 +58,38 @@ impl Engine {
         config: Config,
     ) -> Self {
         Self {
-            shared: Arc::new(Shared { target, store, policy, config }),
-            monitor: Monitor::default(),
+            target,
+            store,
+            policy,
+            config,
+            #[cfg(feature = "fs")]
+            layout: None,
         }
+    }
+
+    fn check_writable(&self) -> Result<()> {
+        if self.config.read_only {
+            refuse!(ReadOnly, "the host allows no writes; a dry run still works");
+        }
+        Ok(())
+    }
+
+    /// Whether the host's present policy lets the text at this path from the top be shown.
+    fn may_show(&self, root: &TreePath, path: &TreePath) -> bool {
+        let is_open =
+            |path| self.policy.check(&path).is_ok() && !self.policy.sensitive.covers(&path);
+        path.below(root).is_some_and(is_open)
+    }
+
+    /// An id alone could name the text of a file that the host shields, and `stale` would show it.
+    fn may_read_any(&self, root: &TreePath) -> bool {
+        root.is_root() && self.policy.deny.is_empty() && self.policy.sensitive.is_empty()
+    }
+}
+
+impl Engine {
+    fn new(shared: Shared) -> Self {
+        Self { shared: Arc::new(shared), monitor: Monitor::default(), attached: None }
     }
 
     /// An engine on the work tree around `current_folder`, with the default [`Config`].
@@ -93,6 +130,9 @@ impl Engine {
     ///
     /// The plan's splices and diff are against the buffers. Applying it saves the edited buffers.
     pub fn prepare_with(&self, request: &Request, buffers: &Buffers) -> Result<Plan> {
+        if let Some(commits) = self.commits() {
+            return commits.prepare(request, buffers);
+        }
         let journal = self.journal();
         let mut plan = self.plan(request, buffers, journal.as_ref().ok())?;
         plan.key = self.key_of(request);
@@ -112,11 +152,20 @@ impl Engine {
         buffers: &Buffers,
         journal: Option<&Journal<'_>>,
     ) -> Result<Plan> {
+        self.plan_on(self.overlay(), &Past { shared: &self.shared, journal }, request, buffers)
+    }
+
+    fn plan_on(
+        &self,
+        overlay: Overlay<'_>,
+        past: &dyn History,
+        request: &Request,
+        buffers: &Buffers,
+    ) -> Result<Plan> {
         if request.force != Force::NONE && !self.shared.config.allow_force {
             refuse!(Denied, "the host does not allow `force`; send the request without it");
         }
-        let past = Past { shared: &self.shared, journal };
-        Planner::new(self.overlay(), request, &past)?.plan(buffers, &self.monitor)
+        Planner::new(overlay, request, past)?.plan(buffers, &self.monitor)
     }
 
     /// Writes exactly the planned bytes, or is `stale` if a path changed in content, existence or
@@ -124,13 +173,18 @@ impl Engine {
     pub fn apply_plan(&self, plan: &Plan) -> Result<Receipt> {
         let saved = plan.against_saved();
         let plan = saved.as_ref().unwrap_or(plan);
+        if let Some(commits) = self.commits() {
+            return commits.write(Work::Plan(plan));
+        }
         if plan.request.dry_run {
             return plan.revalidate(self.overlay()).map(|_| plan.receipt());
         }
-        let kind = if plan.undoes.is_some() { OperationKind::Undo } else { OperationKind::Apply };
+
         let mut turn = self.take_turn()?;
-        let record =
-            Record { key: plan.key.clone().map(Keyed::new), ..self.record(kind, &plan.request) };
+        let record = Record {
+            key: plan.key.clone().map(Keyed::new),
+            ..self.record(plan.kind(), &plan.request)
+        };
         let result = turn
             .replay(record.key.as_ref())
             .transpose()
@@ -152,6 +206,9 @@ impl Engine {
     /// # Ok::<(), gixedit::ToolError>(())
     /// ```
     pub fn apply(&self, request: &Request) -> Result<Receipt> {
+        if let Some(commits) = self.commits() {
+            return commits.write(Work::Request(request));
+        }
         let key = self.key_of(request).map(Keyed::new);
         if request.dry_run {
             let first = key.map(|key| self.replay(&self.journal()?, &key)).transpose()?.flatten();

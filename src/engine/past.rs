@@ -17,13 +17,10 @@ pub(super) struct Past<'a> {
 
 impl History for Past<'_> {
     fn version(&self, path: &TreePath, prefix: &str) -> Option<Vec<u8>> {
-        let Shared { target, policy, .. } = self.shared;
+        let target = &self.shared.target;
         let kind = target.hash_kind();
         let is_it = |bytes: &Vec<u8>| FileId::of(kind, bytes).has_prefix(prefix);
-        // An id alone could name the text of a file that the host shields, and `stale` would show
-        // it.
-        let may_read_any =
-            target.root().is_root() && policy.deny.is_empty() && policy.sensitive.is_empty();
+        let may_read_any = self.shared.may_read_any(target.root());
         let recorded = self
             .journal
             .and_then(|journal| journal.version(&target.root().then(path), prefix, kind));

@@ -4,7 +4,6 @@ use std::collections::BTreeMap;
 use std::hash::{BuildHasher, RandomState};
 
 use super::Engine;
-use crate::error::refuse;
 use crate::journal::record::{Entry, Keyed, Record};
 use crate::journal::store::now;
 use crate::journal::{Journal, Settings};
@@ -16,7 +15,7 @@ use crate::{OperationKind, Plan, PlannedFile, Receipt, Request, Result, ToolErro
 /// Below this many bytes, starting a thread costs more than hashing them.
 const WORTH_A_THREAD: usize = 256 * 1024;
 /// How many of a refused request's paths are recorded.
-const MAX_NAMED: usize = 100;
+pub(super) const MAX_NAMED: usize = 100;
 
 pub(super) const UNFINISHED: &str =
     "an operation is being written or was interrupted, so some files may not be final";
@@ -43,9 +42,7 @@ impl Engine {
     }
 
     pub(super) fn take_turn(&self) -> Result<Turn<'_>> {
-        if self.shared.config.read_only {
-            refuse!(ReadOnly, "the host allows no writes; a dry run still works");
-        }
+        self.shared.check_writable()?;
         let lock = self.shared.target.lock(self.shared.config.lock_timeout, &self.monitor)?;
         let mut journal = self.open_journal(true)?;
         if journal.unfinished().next().is_some() {

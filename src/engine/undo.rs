@@ -1,6 +1,7 @@
 //! Choosing an operation to undo, and undoing it.
 
 use super::Engine;
+use super::commits::Work;
 use super::past::Past;
 use super::turn::UNFINISHED;
 use crate::error::refuse;
@@ -8,7 +9,7 @@ use crate::journal::Journal;
 use crate::journal::record::{FileRecord, Record, State};
 use crate::plan::{Content, Done, Planner};
 use crate::text::splice::Splice;
-use crate::{OperationKind, Outcome, Plan, Receipt, Request, Result};
+use crate::{OperationKind, Outcome, Plan, Reason, Receipt, Request, Result, ToolError};
 
 impl Engine {
     /// Reverses an operation as a new operation, which can be undone in turn.
@@ -27,6 +28,9 @@ impl Engine {
     /// # Ok::<(), gixedit::ToolError>(())
     /// ```
     pub fn undo(&self, id: Option<&str>) -> Result<Receipt> {
+        if let Some(commits) = self.commits() {
+            return commits.write(Work::Undo(id));
+        }
         let mut turn = self.take_turn()?;
         let mut record = self.record(OperationKind::Undo, &Request::default());
         let chosen = self.choose(&turn.journal, id)?;
@@ -40,6 +44,9 @@ impl Engine {
 
     /// Works out what [`undo`](Self::undo) would write, for [`apply_plan`](Self::apply_plan).
     pub fn prepare_undo(&self, id: Option<&str>) -> Result<Plan> {
+        if let Some(commits) = self.commits() {
+            return commits.prepare_undo(id);
+        }
         let journal = self.journal()?;
         let mut plan = self.plan_undo(&journal, &self.choose(&journal, id)?)?;
         let holds = self.respect_reservations(self.shared.config.agent.as_deref(), plan.paths())?;
@@ -67,17 +74,13 @@ impl Engine {
                 return Ok(record);
             }
         }
-        let whose = agent.as_ref().map_or(String::new(), |agent| format!(" by {agent}"));
-        refuse!(NoOperation, "there is no operation{whose} left to undo")
+        Err(none_left(agent.as_deref()))
     }
 
     fn plan_undo(&self, journal: &Journal<'_>, record: &Record) -> Result<Plan> {
         let (id, root) = (&record.id, self.shared.target.root());
         if journal.is_undone(id)? {
-            refuse!(
-                AlreadyApplied,
-                "operation {id} is already undone; to bring it back, undo its undo"
-            );
+            return Err(already_undone(id));
         }
         let state =
             |state: &Option<State>| state.as_ref().map(|state| (state.id.clone(), state.mode));
@@ -101,6 +104,16 @@ impl Engine {
         let prune = record.folders.iter().rev().filter_map(|folder| folder.below(root)).collect();
         Ok(Plan { undoes: Some(id.clone()), prune, ..plan })
     }
+}
+
+pub(super) fn none_left(agent: Option<&str>) -> ToolError {
+    let whose = agent.map_or(String::new(), |agent| format!(" by {agent}"));
+    ToolError::new(Reason::NoOperation, format!("there is no operation{whose} left to undo"))
+}
+
+pub(super) fn already_undone(id: &str) -> ToolError {
+    let message = format!("operation {id} is already undone; to bring it back, undo its undo");
+    ToolError::new(Reason::AlreadyApplied, message)
 }
 
 impl Content for (&Journal<'_>, &FileRecord) {

@@ -4,20 +4,38 @@ use std::ops::{Bound, RangeBounds};
 
 use super::Engine;
 use crate::error::refuse;
+use crate::id::HashKind;
 use crate::path::TreePath;
 use crate::text::charset::Charset;
 use crate::text::lines::Lines;
 use crate::text::preview::{PREVIEW_LINES, numbered};
+use crate::tree::Blob;
 use crate::{FileId, Reason, Result, ToolError, View};
 
 /// A larger file is not copied merely for being looked at.
 const MAX_REMEMBERED: usize = 16 << 20;
 
+/// A file that may be shown.
+pub(super) struct Fetched {
+    pub path: TreePath,
+    pub blob: Blob,
+    pub hash_kind: HashKind,
+    pub warning: Option<String>,
+}
+
 impl Engine {
+    fn fetch(&self, path: &str) -> Result<Fetched> {
+        if let Some(commits) = self.commits() {
+            return commits.fetch(path);
+        }
+        let warning = self.recover_for_reading()?;
+        let (path, blob) = self.overlay().read(path)?;
+        Ok(Fetched { path, blob, hash_kind: self.shared.target.hash_kind(), warning })
+    }
+
     /// A file's bytes. A sensitive file is `protected`.
     pub fn read(&self, path: &str) -> Result<Vec<u8>> {
-        self.recover_for_reading()?;
-        let (_, blob) = self.overlay().read(path).map_err(|error| error.or_data("path", path))?;
+        let Fetched { blob, .. } = self.fetch(path).map_err(|error| error.or_data("path", path))?;
         Ok(std::sync::Arc::unwrap_or_clone(blob.bytes))
     }
 
@@ -46,10 +64,10 @@ impl Engine {
     }
 
     fn view_lines(&self, path: &str, first: usize, last: usize) -> Result<View> {
-        let target = &*self.shared.target;
-        let warnings = self.recover_for_reading()?.into_iter().collect();
-        let (path, blob) = self.overlay().read(path)?;
-        let charset = Charset::of(&blob.bytes, || target.attributes(&path).encoding);
+        let Fetched { path, blob, hash_kind, warning } = self.fetch(path)?;
+        // A commit has no working-tree encoding, and keeps its versions itself.
+        let in_place = self.attached.is_none().then_some(&*self.shared.target);
+        let charset = Charset::of(&blob.bytes, || in_place?.attributes(&path).encoding);
         if charset == Charset::Binary {
             refuse!(Binary, "{path} is binary, so it has no lines to show");
         }
@@ -66,12 +84,12 @@ impl Engine {
             return Err(error.with_data("preview", numbered(text.bytes, PREVIEW_LINES)));
         }
         let start = text.forward(text.first, first - 1);
-        let id = FileId::of(target.hash_kind(), &blob.bytes);
+        let id = FileId::of(hash_kind, &blob.bytes);
         // Without the copy, a later `base` is only unknown, so a failure must not cost the view.
-        let _ = self.remember(&target.root().then(&path), &id, &blob.bytes);
+        let _ = in_place.map(|target| self.remember(&target.root().then(&path), &id, &blob.bytes));
         Ok(View {
             id,
-            warnings,
+            warnings: warning.into_iter().collect(),
             path: path.to_string(),
             lines: [first, last].map(|line| line.min(total_lines)),
             total_lines,

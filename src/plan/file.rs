@@ -74,6 +74,12 @@ impl PlannedFile {
         Self { is_sensitive: self.is_sensitive, charset: self.charset, ..file }
     }
 
+    /// The same change, with its paths taken as starting at `folder`.
+    pub(crate) fn below(&self, folder: &TreePath) -> Self {
+        let from = self.from.as_ref().map(|from| folder.then(from));
+        Self { path: folder.then(&self.path), from, ..self.clone() }
+    }
+
     /// Its path from the root, with links resolved. For a moved file, the new one.
     pub fn path(&self) -> &str {
         self.path.as_str()

@@ -23,7 +23,7 @@ use crate::edit::Bytes;
 use crate::error::refuse;
 use crate::path::TreePath;
 use crate::tree::{Blob, Kind};
-use crate::{Match, Reason, Receipt, Request, Result, ToolError};
+use crate::{Match, OperationKind, Reason, Receipt, Request, Result, ToolError};
 
 /// An editor's unsaved text, to be edited in place of the files.
 ///
@@ -98,17 +98,12 @@ impl Plan {
     /// The reply that a dry run gives.
     pub fn receipt(&self) -> Receipt {
         Receipt {
-            id: None,
-            replayed: false,
-            undone: false,
             undoes: self.undoes.clone(),
             files: self.files.iter().map(PlannedFile::summary).collect(),
             matches: self.matches.clone(),
             warnings: self.warnings.clone(),
             diff: self.diff(),
-            commit: None,
-            worktree: None,
-            pull_request: None,
+            ..Receipt::empty()
         }
     }
 
@@ -138,6 +133,10 @@ impl Plan {
             self.files.remove(index);
         }
         Ok(())
+    }
+
+    pub(crate) fn kind(&self) -> OperationKind {
+        if self.undoes.is_some() { OperationKind::Undo } else { OperationKind::Apply }
     }
 
     /// Every path that it changes.

@@ -182,7 +182,8 @@ impl Overlay<'_> {
         let wanted = missing.name().rsplit([' ', '\\']).next().unwrap_or_default();
         let (mut folders, mut seen) = (VecDeque::from([TreePath::default()]), 0);
         let mut scored = Vec::new();
-        while let Some(folder) = folders.pop_front().filter(|_| seen < SIMILAR_SEARCH) {
+        for _ in 0..self.tree.folders_worth_listing() {
+            let Some(folder) = folders.pop_front().filter(|_| seen < SIMILAR_SEARCH) else { break };
             for entry in
                 self.tree.list(&folder).unwrap_or_default().into_iter().take(SIMILAR_SEARCH)
             {

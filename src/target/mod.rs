@@ -1,11 +1,33 @@
 //! The places that a plan can be written to. They see bytes and paths, never a search string.
+//!
+//! | Target | Opened with | An operation is |
+//! |---|---|---|
+//! | A work tree | `Engine::open` | Changed files, on record in the journal. |
+//! | Memory | [`Engine::in_memory`](crate::Engine::in_memory) | The same, in a map. |
+//! | `branch:`, `pr:`, `github:`, `gitea:` | [`Engine::at`](crate::Engine::at) and an [`Address`] | One commit. |
+//! | A [`Target`] of your own | [`Config::with_target`](crate::Config::with_target) | One revision. |
+//!
+//! All of them pass the [`conformance`] suite.
 
+mod address;
+#[cfg(feature = "git")]
+pub(crate) mod branch;
+pub mod conformance;
+mod extras;
+#[cfg(feature = "forge")]
+pub(crate) mod forge;
 pub(crate) mod memory;
+mod store;
 #[cfg(feature = "fs")]
 pub(crate) mod worktree;
 
 use std::collections::BTreeMap;
 use std::time::Duration;
+
+pub use address::Address;
+pub(crate) use address::Scheme;
+pub(crate) use extras::Extras;
+pub use store::{Draft, Entry, Kind, Node, Revision, Target};
 
 use crate::journal::Journal;
 use crate::journal::record::Record;

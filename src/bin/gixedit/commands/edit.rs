@@ -12,7 +12,7 @@ use gixedit::{
     Result, ToolError, View,
 };
 
-use super::target::Target;
+use super::target::{Destination, Target};
 use crate::global::Global;
 use crate::output::{Console, DIM, PLAIN, Reply, Show, count};
 
@@ -59,6 +59,8 @@ pub enum Command {
         /// Only lines A to B, counted from 1; either may be left out
         #[arg(long, value_name = "A:B", value_parser = line_range)]
         lines: Option<RangeInclusive<usize>>,
+        #[command(flatten)]
+        target: Target,
     },
 }
 
@@ -73,9 +75,10 @@ impl Command {
                 options.apply(global, replace.into())
             }
             Self::Parse { source } => read_request(global, source).map(Reply::new),
-            Self::View { path, lines } => {
-                global.open()?.view(&path, lines.unwrap_or(1..=usize::MAX)).map(Reply::new)
-            }
+            Self::View { path, lines, target } => target
+                .open(global, None)?
+                .view(&path, lines.unwrap_or(1..=usize::MAX))
+                .map(Reply::new),
         }
     }
 }
@@ -122,7 +125,7 @@ pub struct Options {
     #[arg(long, short, value_name = "TEXT")]
     message: Option<String>,
     #[command(flatten)]
-    target: Target,
+    target: Destination,
 }
 
 impl Options {
@@ -135,7 +138,7 @@ impl Options {
         request.key = self.key.or(request.key.take());
         request.encoding = self.encoding.or(request.encoding.take());
         request.message = self.message.or(request.message.take());
-        self.target.open(global)?.apply(&request).map(Reply::new)
+        self.target.open(global, None)?.apply(&request).map(Reply::new)
     }
 }
 
@@ -205,6 +208,11 @@ impl Show for Receipt {
                 None => format!("Dry run: would change {files}."),
             },
         )?;
-        self.commit.iter().try_for_each(|id| console.remark(DIM, &format!("Committed as {id}.")))
+        let results = [
+            self.commit.as_ref().map(|id| format!("Committed as {id}.")),
+            self.worktree.as_ref().map(|folder| format!("Work tree: {folder}")),
+            self.pull_request.as_ref().map(|url| format!("Pull request: {url}")),
+        ];
+        results.iter().flatten().try_for_each(|line| console.remark(DIM, line))
     }
 }

@@ -10,6 +10,7 @@ use jiff::tz::Offset;
 use jiff::{Span, Timestamp};
 use serde::Serialize;
 
+use super::target::{Destination, Target};
 use crate::global::Global;
 use crate::output::{Console, DIM, PLAIN, Reply, Show, Stream, YELLOW, on_one_line};
 
@@ -23,6 +24,8 @@ pub enum Command {
         /// Show what would change, and write nothing
         #[arg(long, short = 'n')]
         dry_run: bool,
+        #[command(flatten)]
+        target: Destination,
     },
     /// List operations, newest first, or show one with its diff
     Log(Log),
@@ -54,15 +57,19 @@ pub struct Log {
     /// Drop the stored text now, of --path or of everything; undoing it is then impossible
     #[arg(long, conflicts_with_all = ["since", "until", "outcome", "limit", "search"])]
     purge: bool,
+    #[command(flatten)]
+    target: Target,
 }
 
 impl Command {
     pub fn run(self, global: &Global) -> Result<Reply> {
         match self {
-            Self::Undo { id, dry_run: true } => {
-                Ok(Reply::new(global.open()?.prepare_undo(id.as_deref())?.receipt()))
+            Self::Undo { id, dry_run, target } => {
+                let (id, engine) = (id.as_deref(), target.open(global, id.as_deref())?);
+                let receipt =
+                    if dry_run { engine.prepare_undo(id)?.receipt() } else { engine.undo(id)? };
+                Ok(Reply::new(receipt))
             }
-            Self::Undo { id, dry_run: false } => global.open()?.undo(id.as_deref()).map(Reply::new),
             Self::Log(arguments) => log(global, arguments),
         }
     }
@@ -70,9 +77,9 @@ impl Command {
 
 fn log(
     global: &Global,
-    Log { id, path, since, until, outcome, search, limit, purge }: Log,
+    Log { id, path, since, until, outcome, search, limit, purge, target }: Log,
 ) -> Result<Reply> {
-    let engine = global.open()?;
+    let engine = target.open(global, id.as_deref())?;
     if let Some(id) = id {
         return engine.operation(&id).map(Reply::new);
     }
@@ -153,8 +160,12 @@ fn summary(out: &mut Stream, operation: &Operation) -> io::Result<()> {
     let agent = operation.agent.as_ref().map_or(String::new(), |agent| format!("{agent} "));
     let message =
         operation.message.as_ref().map_or(String::new(), |message| format!(": {message}"));
+    let target = match &*operation.target {
+        "worktree" => String::new(),
+        other => format!(" on {other}"),
+    };
     let line = format!(
-        "{agent}{what} {}{}{message}",
+        "{agent}{what} {}{target}{}{message}",
         files.join(", "),
         if operation.undone { " (undone)" } else { "" }
     );
