@@ -29,8 +29,11 @@
 //! | none | Parsing, matching and the memory target. Builds for `wasm32`. |
 //! | `fs` | Files on disk. |
 //! | `git` | `.gitattributes`, versions from git's objects, and ids in SHA-256 repositories. |
+//! | `syntax` | The parsers behind a request's `check`. |
+//! | `schema` | JSON Schemas of the request types, through `schemars`. |
 //! | `cli` | The `gixedit` binary. |
 
+mod check;
 mod diff;
 mod edit;
 mod engine;

@@ -6,17 +6,10 @@ use super::Plan;
 use super::file::PlannedFile;
 use super::overlay::{Draft, Slot};
 use super::planner::Planner;
-use crate::error::refuse;
 use crate::path::TreePath;
 use crate::text::splice::Splice;
 use crate::tree::{Blob, Mode};
-use crate::{Check, Result};
-
-/// The extensions whose syntax the `check` option is about.
-const CHECKED: [&str; 16] = [
-    "json", "jsonc", "toml", "yaml", "yml", "rs", "js", "jsx", "mjs", "cjs", "ts", "tsx", "mts",
-    "cts", "py", "pyi",
-];
+use crate::{Result, check};
 
 impl Planner<'_> {
     pub(super) fn finish(mut self) -> Result<Plan> {
@@ -57,6 +50,8 @@ impl Planner<'_> {
                 files.push(file);
             }
         }
+        let rewritten = files.iter().filter(|file| is_rewritten(file));
+        self.warnings.extend(check::syntax(self.request.check, rewritten)?);
         if files.is_empty() {
             self.warnings.push("the request changes nothing".to_owned());
         }
@@ -79,21 +74,19 @@ impl Planner<'_> {
             .limits
             .check_file_size(file.len() as u64)
             .map_err(|error| error.about(path))?;
-        let is_rewritten =
-            file.mode.is_some_and(|mode| mode != Mode::Link) && !file.is_plain_move();
-        if is_rewritten
-            && self.request.check != Check::Off
-            && CHECKED.contains(&path.extension().as_str())
+        if is_rewritten(file)
+            && file.before.as_ref().is_some_and(|before| before.stamp.hard_links > 1)
         {
-            refuse!(Unsupported, "{path}: syntax checks are not supported; set `check` to `off`");
-        }
-        if is_rewritten && file.before.as_ref().is_some_and(|before| before.stamp.hard_links > 1) {
             self.warnings.push(format!(
                 "{path}: it was hard-linked, and its other names keep the old bytes"
             ));
         }
         Ok(())
     }
+}
+
+fn is_rewritten(file: &PlannedFile) -> bool {
+    file.mode.is_some_and(|mode| mode != Mode::Link) && !file.is_plain_move()
 }
 
 /// The draft's mode, and the splices that turn `before` into it.

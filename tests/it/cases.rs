@@ -118,6 +118,11 @@ fn history() {
 }
 
 #[test]
+fn agents() {
+    run("agents");
+}
+
+#[test]
 fn edit_corners() {
     run("edit-corners");
 }

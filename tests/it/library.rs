@@ -3,8 +3,7 @@
 use std::sync::{Arc, Mutex};
 
 use gixedit::{
-    Buffers, Cancel, Change, Check, Config, Edit, Engine, Force, Limits, Parser, Reason, Request,
-    Stage,
+    Buffers, Cancel, Change, Config, Edit, Engine, Force, Limits, Parser, Reason, Request, Stage,
 };
 
 use crate::support::{Node, Scratch, utf16};
@@ -257,12 +256,4 @@ fn threads_on_one_engine_lose_no_edit() {
         });
         assert_eq!(engine.read("f").unwrap(), text("new").as_bytes());
     }
-}
-
-#[test]
-fn a_syntax_check_is_unsupported_where_it_would_matter() {
-    let engine = Engine::in_memory([("a.py", "x\n")]).unwrap();
-    let mut request = Request::from(Edit::append("a.py", "y"));
-    request.check = Check::Reject;
-    assert_eq!(reason(engine.apply(&request)), Reason::Unsupported);
 }

@@ -2,5 +2,6 @@
 
 mod globs;
 mod reservations;
+mod syntax;
 
 use crate::properties::Choices;
