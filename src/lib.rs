@@ -59,7 +59,7 @@ mod tree;
 
 pub use engine::{Config, Engine, LogFilter};
 pub use error::{ErrorType, Nearest, Reason, Result, ToolError};
-pub use format::{Format, Parser};
+pub use format::{Format, Parser, SafeEditFile};
 pub use id::FileId;
 pub use monitor::{Cancel, Progress, Stage};
 pub use plan::{Buffers, Plan, PlannedFile, Position, Splice};

@@ -12,6 +12,8 @@ use std::fmt;
 
 use serde::{Deserialize, Serialize};
 
+pub use call::SafeEditFile;
+
 use crate::request::from_json_name;
 use crate::{Limits, Request, Result};
 use input::{Input, fault, mixed_formats};

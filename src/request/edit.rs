@@ -17,6 +17,7 @@ use super::{Text, is_default};
 /// assert_eq!(request.edits[2].path(), "src/b.rs");
 /// ```
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[serde(tag = "op", rename_all = "snake_case", deny_unknown_fields)]
 #[non_exhaustive]
 #[allow(missing_docs, reason = "each variant explains its fields")]
@@ -150,6 +151,7 @@ impl Edit {
 
 /// Finds `old` and puts `new` in its place. `old` must occur once unless a field says which.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[serde(deny_unknown_fields)]
 #[non_exhaustive]
 pub struct Replace {
@@ -231,8 +233,9 @@ impl From<Replace> for Edit {
     }
 }
 
-/// Whose rules place the hunks of an [`Edit::Hunks`].
+/// Whose rules place the hunks of a `hunks` edit.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[serde(rename_all = "snake_case")]
 #[non_exhaustive]
 pub enum HunkStyle {
@@ -244,13 +247,14 @@ pub enum HunkStyle {
 
 /// Lines to keep, remove and add at one place.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[serde(deny_unknown_fields)]
 #[non_exhaustive]
 pub struct Hunk {
-    /// Lines that lead to the place, outermost first. For [`HunkStyle::Patch`].
+    /// Lines that lead to the place, outermost first. For style `patch`.
     #[serde(default, skip_serializing_if = "is_default")]
     pub anchors: Vec<Text>,
-    /// The line at which the old text starts when this edit's turn comes. For [`HunkStyle::Diff`].
+    /// The line at which the old text starts when this edit's turn comes. For style `diff`.
     #[serde(default, skip_serializing_if = "is_default")]
     pub line: Option<usize>,
     /// The lines, each led by a space, `-` or `+` and ended by LF. A line that starts with `\`

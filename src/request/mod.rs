@@ -2,11 +2,13 @@
 
 mod edit;
 mod options;
+#[cfg(feature = "schema")]
+mod schema;
 mod sides;
 mod text;
 mod validate;
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use serde::{Deserialize, Serialize};
 
@@ -21,6 +23,7 @@ pub use validate::Limits;
 ///
 /// Build one with [`Request::new`], or read a model's reply with [`Request::parse`].
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[serde(deny_unknown_fields)]
 #[non_exhaustive]
 pub struct Request {
@@ -56,6 +59,9 @@ pub struct Request {
     /// Why, in words.
     #[serde(default, skip_serializing_if = "is_default")]
     pub message: Option<String>,
+    /// The paths in `base` that the host put there.
+    #[serde(skip)]
+    pub(crate) assumed: BTreeSet<String>,
 }
 
 impl Request {
@@ -64,12 +70,39 @@ impl Request {
         Self { edits: edits.into_iter().collect(), ..Self::default() }
     }
 
-    /// The options alone.
+    /// Sets the `base` of `path` on the caller's behalf, unless it has one.
+    ///
+    /// What a `key` stands for leaves it out, so a retry is still the same request when the host
+    /// would by then assume another version.
+    ///
+    /// ```
+    /// use gixedit::{Edit, Engine, Request};
+    ///
+    /// let engine = Engine::in_memory([("f", "a\n")])?;
+    /// for is_retry in [false, true] {
+    ///     let mut request = Request::from(Edit::insert("f", 1, "b"));
+    ///     request.key = Some("once".into());
+    ///     request.assume_base("f", engine.view("f", ..)?.id.as_str());
+    ///     assert_eq!(engine.apply(&request)?.replayed, is_retry);
+    /// }
+    /// # Ok::<(), gixedit::ToolError>(())
+    /// ```
+    pub fn assume_base(&mut self, path: &str, id: &str) {
+        if !self.base.contains_key(path) {
+            self.base.insert(path.to_owned(), id.to_owned());
+            self.assumed.insert(path.to_owned());
+        }
+    }
+
+    /// The options alone, as the caller gave them.
     pub(crate) fn without_edits(&self) -> Self {
-        let Self { base, key, encoding, agent, message, .. } = self;
+        let Self { key, encoding, agent, message, .. } = self;
         let (key, encoding, agent, message) =
             (key.clone(), encoding.clone(), agent.clone(), message.clone());
-        Self { edits: Vec::new(), base: base.clone(), key, encoding, agent, message, ..*self }
+        let mut base = self.base.clone();
+        base.retain(|path, _| !self.assumed.contains(path));
+        let (edits, assumed) = Default::default();
+        Self { edits, base, key, encoding, agent, message, assumed, ..*self }
     }
 }
 

@@ -9,6 +9,7 @@ use crate::{Reason, ToolError};
 
 /// How much a match may differ from the text that was sent.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[serde(rename_all = "snake_case")]
 #[non_exhaustive]
 pub enum Matching {
@@ -21,6 +22,7 @@ pub enum Matching {
 
 /// What to do when a file is no longer the version named in `base`.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[serde(rename_all = "snake_case")]
 #[non_exhaustive]
 pub enum OnStale {
@@ -33,6 +35,7 @@ pub enum OnStale {
 
 /// What to do when an edit breaks a file's syntax.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[serde(rename_all = "snake_case")]
 #[non_exhaustive]
 pub enum Check {
@@ -63,7 +66,7 @@ impl Force {
     /// Lifts nothing.
     pub const NONE: Self = Self { exists: false, placeholder: false, already_applied: false };
 
-    const NAMES: [&str; 3] = ["exists", "placeholder", "already_applied"];
+    pub(super) const NAMES: [&str; 3] = ["exists", "placeholder", "already_applied"];
 
     fn from_names<'a>(names: impl IntoIterator<Item = &'a str>) -> Result<Self, String> {
         let mut lifted = [false; 3];

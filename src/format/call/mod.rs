@@ -6,6 +6,8 @@ mod safe_edit_file;
 use serde::Deserialize;
 use serde_json::Value;
 
+pub use safe_edit_file::SafeEditFile;
+
 use super::input::Input;
 use super::patch;
 use super::values::{Problem, join, malformed, supply_path, typed};
@@ -41,7 +43,7 @@ fn one_call(mut call: Value, default_path: Option<&str>) -> Result<Request> {
         (false, true) => edit_file,
         _ if has("command") => text_editor,
         _ if has("type") => apply_patch,
-        _ => safe_edit_file::parse,
+        _ => |call| typed::<SafeEditFile>(call)?.try_into(),
     };
     supply_path(&mut call, if names_file_path { "file_path" } else { "path" }, default_path);
     read(&call)

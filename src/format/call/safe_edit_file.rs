@@ -1,36 +1,69 @@
 //! The arguments of `safe_edit_file`: a path and exactly one of four ways to change it.
 
 use serde::Deserialize;
-use serde_json::Value;
 
 use super::python_regex;
-use crate::format::values::{malformed, typed};
-use crate::{Check, Edit, Replace, Request, Result};
+use crate::format::values::malformed;
+use crate::{Check, Edit, Replace, Request, Result, ToolError};
 
-#[derive(Deserialize)]
+/// The arguments of the `safe_edit_file` tool, for a host that offers it.
+///
+/// ```
+/// use gixedit::{Check, Request, SafeEditFile};
+///
+/// let call: SafeEditFile = serde_json::from_str(r#"{"path": "a.py", "content": "x = 1"}"#)?;
+/// assert!(call.shows_diff());
+/// assert_eq!(Request::try_from(call)?.check, Check::Reject);
+/// # Ok::<(), Box<dyn std::error::Error>>(())
+/// ```
+#[derive(Clone, Debug, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[serde(deny_unknown_fields)]
-struct Call {
+pub struct SafeEditFile {
     path: String,
+    /// The whole new file.
     content: Option<String>,
+    /// Lines to replace, counted from 1 in the file before this call, inclusive.
     line_edits: Option<Vec<LineEdit>>,
+    /// Text to insert before these lines.
     insert_lines: Option<Vec<Insertion>>,
+    /// The text to find.
     search: Option<String>,
+    /// The text to put there.
     replace: Option<String>,
+    /// `search` is a regular expression, and `replace` may use `\1` and `\g<name>`.
     #[serde(default)]
     regex: bool,
-    /// As in Python, 0 means every match.
+    /// How many matches to replace. 0 means every match.
     #[serde(default)]
     search_count: usize,
+    /// Python's bits: 2 ignores case, 8 is multi-line, 16 lets `.` match a line end, 64 is verbose.
     #[serde(default)]
     search_flags: u32,
+    /// `strict` (the default) refuses bad syntax, `interactive` warns, `verify_only` is a dry run.
     #[serde(default)]
     mode: Mode,
-    /// It bears on how a reply is shown, not on the edit.
-    #[serde(rename = "show_diff")]
-    _show_diff: Option<bool>,
+    /// Whether the reply holds the diff, as it does by default.
+    show_diff: Option<bool>,
 }
 
-#[derive(Deserialize)]
+impl SafeEditFile {
+    /// Whether the caller wants the diff in its reply.
+    pub fn shows_diff(&self) -> bool {
+        self.show_diff.unwrap_or(true)
+    }
+}
+
+impl TryFrom<SafeEditFile> for Request {
+    type Error = ToolError;
+
+    fn try_from(call: SafeEditFile) -> Result<Self> {
+        request(call)
+    }
+}
+
+#[derive(Clone, Debug, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[serde(deny_unknown_fields)]
 struct LineEdit {
     start_line: usize,
@@ -38,14 +71,16 @@ struct LineEdit {
     new_content: String,
 }
 
-#[derive(Deserialize)]
+#[derive(Clone, Debug, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[serde(deny_unknown_fields)]
 struct Insertion {
     at_line: usize,
     content: String,
 }
 
-#[derive(Default, Deserialize, PartialEq)]
+#[derive(Clone, Debug, Default, Deserialize, PartialEq)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[serde(rename_all = "snake_case")]
 enum Mode {
     #[default]
@@ -54,8 +89,7 @@ enum Mode {
     VerifyOnly,
 }
 
-pub(super) fn parse(call: &Value) -> Result<Request> {
-    let call: Call = typed(call)?;
+fn request(call: SafeEditFile) -> Result<Request> {
     let path = &call.path;
     let edits = match (call.content, call.line_edits, call.insert_lines, call.search, call.replace)
     {

@@ -2,6 +2,7 @@
 
 mod edit;
 mod history;
+mod mcp;
 mod reservations;
 mod target;
 
@@ -19,6 +20,8 @@ pub enum Command {
     History(history::Command),
     #[command(flatten)]
     Reservations(reservations::Command),
+    /// Serve these commands as tools, to an MCP client on standard input and output
+    Mcp(mcp::Command),
 }
 
 impl Command {
@@ -27,6 +30,7 @@ impl Command {
             Self::Edit(command) => command.run(global),
             Self::History(command) => command.run(global),
             Self::Reservations(command) => command.run(global),
+            Self::Mcp(command) => command.run(global),
         }
     }
 }

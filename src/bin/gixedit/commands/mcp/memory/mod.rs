@@ -1,0 +1,219 @@
+//! The versions that the client has seen, from which the server supplies a missing `base`.
+
+mod moves;
+mod seen;
+mod shifts;
+mod uses;
+
+use std::collections::HashMap;
+
+use gixedit::{
+    Edit, Engine, FileChange, FileId, Reason, Receipt, Request, Result, ToolError, View,
+};
+
+use super::tools::amended;
+use seen::{Mover, Seen};
+use shifts::Shifts;
+use uses::{Use, Uses};
+
+/// What to do about line numbers that the client's own earlier edit has shifted.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum OnShift {
+    Refuse,
+    TakePresentNumbers,
+}
+
+pub struct Memory {
+    /// By path from the root.
+    files: HashMap<String, Seen>,
+    client_can_view: bool,
+}
+
+impl Memory {
+    pub fn new(client_can_view: bool) -> Self {
+        Self { files: HashMap::new(), client_can_view }
+    }
+
+    pub fn view(&mut self, engine: &Engine, path: &str, [first, last]: [usize; 2]) -> Result<View> {
+        let view = engine.view(path, first..=last).inspect_err(|error| {
+            if let (Reason::NoFile, Some(path)) = (error.reason(), error.data::<String>("path")) {
+                self.files.remove(&path);
+            }
+        })?;
+        let seen = self.files.entry(view.path.clone());
+        seen.or_insert_with(|| Seen::new(&view.id, None)).view(&view);
+        Ok(view)
+    }
+
+    /// Applies `request` to the versions that the client meant.
+    pub fn apply(&mut self, engine: &Engine, mut request: Request, on: OnShift) -> Result<Receipt> {
+        let mut uses = uses::of(engine, &request);
+        let mut warnings = match self.supply_bases(&mut request, &mut uses, on) {
+            Err(_) if is_a_replay(engine, &request) => Vec::new(),
+            supplied => supplied?,
+        };
+        let mut receipt = engine.apply(&request).map_err(|error| self.explain(error, &uses))?;
+        if receipt.replayed {
+            return Ok(receipt);
+        }
+        for file in &receipt.files {
+            let Some(used) = uses.get_mut(&file.path) else { continue };
+            if !used.writes_all || !is_merged(file, used) {
+                continue;
+            }
+            if reads_as_sent(engine, &request, &used.spelled) {
+                used.base = None;
+            } else if used.is_assumed {
+                warnings
+                    .push(format!("{}: it changed since you saw it, and was merged", file.path));
+            }
+        }
+        if !request.dry_run {
+            self.note(engine, &request, &uses, &receipt);
+        }
+        receipt.warnings.extend(warnings);
+        Ok(receipt)
+    }
+
+    /// An undo is one more of the client's own edits.
+    pub fn undo(&mut self, engine: &Engine, id: Option<&str>) -> Result<Receipt> {
+        let receipt = engine.undo(id)?;
+        self.note(engine, &Request::default(), &Uses::new(), &receipt);
+        Ok(receipt)
+    }
+
+    fn note(&mut self, engine: &Engine, request: &Request, uses: &Uses, receipt: &Receipt) {
+        // A file that becomes a link has two parts, and then no part can be trusted to be its own.
+        let diffs = Vec::from_iter(receipt.diff.split("\ndiff --git "));
+        let diffs = if diffs.len() == receipt.files.len() { &diffs[..] } else { &[] };
+        for (index, file) in receipt.files.iter().enumerate() {
+            let used = uses.get(file.from.as_ref().unwrap_or(&file.path));
+            let diff = diffs.get(index).copied().unwrap_or_default();
+            self.wrote(file, used, |seen| moves::since(seen, engine, request, file, diff));
+        }
+    }
+
+    fn supply_bases(
+        &mut self,
+        request: &mut Request,
+        uses: &mut Uses,
+        on_shift: OnShift,
+    ) -> Result<Vec<String>> {
+        let mut warnings = Vec::new();
+        for (path, used) in uses.iter_mut().filter(|(_, used)| used.base.is_none()) {
+            let Some(seen) = self.files.get(path) else { continue };
+            match seen.shifted(&used.lines, used.fewest_lines) {
+                None => {}
+                Some(Mover::Client) if on_shift == OnShift::TakePresentNumbers => {
+                    warnings.push(format!(
+                        "{path}: your earlier edit shifted these lines, and their present numbers \
+                         were used"
+                    ));
+                }
+                Some(mover) => {
+                    let refusal = shifted(path, seen, mover, on_shift);
+                    if !self.client_can_view && mover == Mover::Other {
+                        self.files.remove(path);
+                    }
+                    return Err(refusal);
+                }
+            }
+            let id = if used.writes_all { &seen.oldest } else { &seen.latest };
+            request.assume_base(&used.spelled, id.as_str());
+            (used.base, used.is_assumed) = (Some(id.to_string()), true);
+        }
+        Ok(warnings)
+    }
+
+    /// Says where a `base` came from that the client never sent.
+    fn explain(&mut self, error: ToolError, uses: &Uses) -> ToolError {
+        let path = error.data::<String>("path").unwrap_or_default();
+        let is_at_fault = |used: &&Use| used.is_assumed && error.reason() == Reason::Stale;
+        let Some(used) = uses.get(&path).filter(is_at_fault) else { return error };
+        let advice = if error.data::<FileId>("present").is_none() || !self.client_can_view {
+            // No view could bring the memory up to date, so this refusal has to do.
+            self.files.remove(&path);
+            "A new call will take the file as it is now"
+        } else if used.writes_all {
+            "View the whole file first"
+        } else {
+            "View the file first"
+        };
+        amended(&error, &format!(". That version is the one that you saw. {advice}"))
+    }
+
+    /// `shifts` tells what has moved from a version to the file as it is now.
+    fn wrote(
+        &mut self,
+        file: &FileChange,
+        used: Option<&Use>,
+        shifts: impl FnOnce(&FileId) -> (Shifts, Mover),
+    ) {
+        let old = self.files.remove(file.from.as_ref().unwrap_or(&file.path));
+        let Some(after) = &file.after else { return };
+        let is_merged = used.is_some_and(|used| is_merged(file, used));
+        let writes_all = used.is_some_and(|used| used.writes_all);
+        let Some(before) = file.before.as_ref().filter(|_| is_merged || !writes_all) else {
+            let total_lines = file.before.is_none().then_some(file.added);
+            self.files.insert(file.path.clone(), Seen::new(after, total_lines));
+            return;
+        };
+        let mut seen = old.unwrap_or_else(|| Seen::new(before, None));
+        if *before == seen.oldest {
+            seen.oldest = after.clone();
+        }
+        if writes_all {
+            // The client counts lines in what it sent, which never was a version of the file.
+            seen.renumber(after);
+            seen.advance(after, (Shifts::unknown(), Mover::Other));
+        } else {
+            if !is_merged && used.is_some_and(|used| used.base.is_some() && !used.is_assumed) {
+                seen.renumber(before);
+            }
+            match *after == seen.numbered {
+                true => seen.renumber(after),
+                false => seen.advance(after, shifts(&seen.latest)),
+            }
+        }
+        self.files.insert(file.path.clone(), seen);
+    }
+}
+
+/// Whether the file was no longer the request's `base`.
+fn is_merged(file: &FileChange, used: &Use) -> bool {
+    let both = file.before.as_ref().zip(used.base.as_ref());
+    both.is_some_and(|(before, base)| !before.as_str().starts_with(&base.to_ascii_lowercase()))
+}
+
+/// Whether a merge added nothing, as when the client read the other change by other means.
+fn reads_as_sent(engine: &Engine, request: &Request, path: &str) -> bool {
+    let Some(Edit::Write { content, .. }) = request.edits.iter().rfind(|edit| edit.path() == path)
+    else {
+        return false;
+    };
+    engine.read(path).is_ok_and(|bytes| bytes == **content)
+}
+
+/// A retry names the lines that its own first try shifted.
+fn is_a_replay(engine: &Engine, request: &Request) -> bool {
+    request.key.is_some() && {
+        let mut trial = request.clone();
+        trial.dry_run = true;
+        engine.apply(&trial).is_ok_and(|receipt| receipt.replayed)
+    }
+}
+
+fn shifted(path: &str, seen: &Seen, mover: Mover, on_shift: OnShift) -> ToolError {
+    let Seen { numbered, latest, .. } = seen;
+    let cause = if mover == Mover::Client { "your earlier edit" } else { "someone else's change" };
+    let advice = match on_shift {
+        OnShift::Refuse if numbered != latest => format!(
+            ", or set its `base` to {numbered} for the numbers that you saw or to {latest} for \
+             those after your last edit"
+        ),
+        _ => String::new(),
+    };
+    let message = format!("{path}: {cause} has shifted these lines; view the file again{advice}");
+    let error = ToolError::new(Reason::Stale, message).with_data("path", path);
+    error.with_data("base", numbered).with_data("present", latest)
+}
