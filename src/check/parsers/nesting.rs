@@ -9,6 +9,9 @@ use crate::check::Language;
 pub(super) const MAX_DEPTH: usize = 1000;
 /// How many operators and keywords may follow each other with no comma, semicolon or line end.
 const MAX_CHAIN: usize = 10_000;
+/// A bracket after an open `<` may be parsed once as a type and once as an expression, so each
+/// within another can double the time.
+const MAX_DOUBLINGS: usize = 14;
 
 pub(super) fn too_deep(offset: usize) -> Fault {
     Fault::At(offset, "it is nested too deeply to be parsed".to_owned())
@@ -18,32 +21,48 @@ pub(super) fn too_deep(offset: usize) -> Fault {
 #[derive(Clone, Copy, Default)]
 struct Pile {
     chain: usize,
-    /// In TypeScript each `<` that is still open makes the parser try all that follows twice.
+    /// TypeScript's open `<`.
     angles: usize,
+    doublings: usize,
 }
 
 pub(super) fn check(language: Language, text: &str) -> Parsed {
     let bytes = text.as_bytes();
     // The piles at the open brackets, which what is in them builds on.
     let (mut outer, mut pile) = (Vec::<Pile>::new(), Pile::default());
-    let (mut at, mut last) = (0, b';');
+    let (mut at, mut last, mut most_doublings) = (0, b';', 0);
+    // After a quote with no end on its line, that line is not searched again.
+    let mut plain_until = 0;
     while let Some(&byte) = bytes.get(at) {
         let (floor, mut next) = (outer.last().copied().unwrap_or_default(), at + 1);
         match byte {
-            b'(' | b'[' | b'{' => outer.push(pile),
-            b')' | b']' => {
-                pile = outer.pop().map_or(pile, |_| Pile { chain: floor.chain + 1, ..floor })
+            b'(' | b'[' | b'{' => {
+                pile.doublings = floor.doublings + usize::from(pile.angles > floor.angles);
+                most_doublings = most_doublings.max(pile.doublings);
+                outer.push(pile);
             }
-            b'}' => pile = outer.pop().and(outer.last().copied()).unwrap_or_default(),
+            b')' | b']' | b'}' => {
+                outer.pop();
+                let chain =
+                    if byte == b'}' { outer.last().map_or(0, |p| p.chain) } else { floor.chain };
+                pile = Pile { chain: chain + 1, ..floor };
+            }
             b';' => pile = floor,
             b',' | b'\n' => pile.chain = floor.chain,
             b'<' if language == Language::TypeScript => pile.angles += 1,
             b'>' if pile.angles > floor.angles => pile.angles -= 1,
             _ if byte.is_ascii_whitespace() => {}
-            _ if let Some(end) = after_opaque(language, bytes, at, last) => next = end,
+            _ if at >= plain_until
+                && let Some(end) = after_opaque(language, bytes, at, last) =>
+            {
+                next = end
+            }
             _ if is_in_word(byte) => {
                 next = at + bytes[at..].iter().take_while(|&&byte| is_in_word(byte)).count();
                 pile.chain += usize::from(is_in_word(last));
+            }
+            b'"' | b'\'' if at >= plain_until && language != Language::Rust => {
+                plain_until = line_end(bytes, at)
             }
             _ => pile.chain += 1,
         }
@@ -55,7 +74,10 @@ pub(super) fn check(language: Language, text: &str) -> Parsed {
         }
         at = next;
     }
-    Ok(())
+    match most_doublings {
+        0..=MAX_DOUBLINGS => Ok(()),
+        _ => Err(Fault::Unknown("its type arguments are nested too deeply")),
+    }
 }
 
 pub(super) fn is_in_word(byte: u8) -> bool {

@@ -184,6 +184,13 @@ fn brackets_in_strings_and_comments_are_no_nesting() {
 }
 
 #[test]
+fn text_that_would_take_forever_does_not() {
+    let warnings = nested(["a.ts", "", "f<(a = ", "b", ")"], 100).unwrap();
+    assert!(warnings[0].starts_with("a.ts: its syntax was not checked"), "{warnings:?}");
+    assert!(write("a.js", None, ";\\'".repeat(500_000)).is_err());
+}
+
+#[test]
 fn a_file_too_large_to_check_is_written_with_a_warning() {
     let warnings = write("a.rs", None, "!\n".repeat(2_000_000)).unwrap();
     assert_eq!(warnings, ["a.rs: its syntax was not checked, since it is too large"]);
