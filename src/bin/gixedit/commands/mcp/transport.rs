@@ -21,16 +21,17 @@ use super::server::failure;
 const ENVELOPE: usize = 4096;
 const CHUNK: usize = 64 << 10;
 
-pub struct Stdio(mpsc::Receiver<ClientJsonRpcMessage>);
+pub struct Stdio(mpsc::UnboundedReceiver<ClientJsonRpcMessage>);
 
 impl Stdio {
     pub fn start() -> io::Result<Self> {
-        let (sender, receiver) = mpsc::channel(16);
+        // A client may send much before it reads anything, and must not be left blocked.
+        let (sender, receiver) = mpsc::unbounded_channel();
         std::thread::Builder::new().spawn(move || {
             let mut input = BufReader::with_capacity(CHUNK, io::stdin().lock());
             while let Ok(Some(line)) = read_line(&mut input) {
                 let is_heard = match line.and_then(|line| decode(&line)) {
-                    Ok(message) => message.is_none_or(|next| sender.blocking_send(next).is_ok()),
+                    Ok(message) => message.is_none_or(|next| sender.send(next).is_ok()),
                     Err(answer) => write(&answer).is_ok(),
                 };
                 if !is_heard {
