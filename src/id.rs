@@ -13,6 +13,13 @@ pub(crate) enum HashKind {
     Sha256,
 }
 
+impl HashKind {
+    /// The length of a whole id says which hash it is.
+    pub fn of_id(id: &str) -> Self {
+        if id.len() == 40 { Self::Sha1 } else { Self::Sha256 }
+    }
+}
+
 /// The id of one version of a file, in hex: what `git hash-object --no-filters` prints for it.
 #[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 #[serde(transparent)]
@@ -45,10 +52,14 @@ impl FileId {
         &self.0
     }
 
-    /// Whether this is the id of `bytes`. Its length says which hash it is.
+    #[cfg(feature = "git")]
+    pub(crate) fn from_hex(id: String) -> Self {
+        Self(id)
+    }
+
+    /// Whether this is the id of `bytes`.
     pub(crate) fn is_of(&self, bytes: &[u8]) -> bool {
-        let kind = if self.0.len() == 40 { HashKind::Sha1 } else { HashKind::Sha256 };
-        *self == Self::of(kind, bytes)
+        *self == Self::of(HashKind::of_id(&self.0), bytes)
     }
 
     /// Whether this id starts with the hex digits `prefix`, in either letter case.

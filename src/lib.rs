@@ -47,6 +47,8 @@ mod id;
 mod journal;
 mod locate;
 mod monitor;
+#[cfg(feature = "git")]
+mod parallel;
 mod path;
 mod plan;
 mod policy;
@@ -60,6 +62,8 @@ mod tree;
 pub use engine::{Config, Engine, LogFilter};
 pub use error::{ErrorType, Nearest, Reason, Result, ToolError};
 pub use format::{Format, Parser, SafeEditFile};
+#[cfg(feature = "git")]
+pub use git::{Branch, CheckedOut, Checkout, Committed, FileStatus, PathChange, Status};
 pub use id::FileId;
 pub use monitor::{Cancel, Progress, Stage};
 pub use plan::{Buffers, Plan, PlannedFile, Position, Splice};

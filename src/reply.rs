@@ -219,6 +219,12 @@ pub enum OperationKind {
     Apply,
     /// Reverse another operation.
     Undo,
+    /// Switch branch or restore paths.
+    Checkout,
+    /// Create a branch.
+    Branch,
+    /// Commit files.
+    Commit,
 }
 
 /// How an operation ended.
@@ -243,7 +249,7 @@ from_json_name!(Outcome);
 pub enum LoggedFile {
     /// One that the operation changed, or began to.
     Changed(FileChange),
-    /// One that a refused request named.
+    /// One that a refused request named, or that a checkout or a commit changed.
     #[non_exhaustive]
     Named {
         /// Its path.

@@ -39,7 +39,8 @@ impl Engine {
             matches: first.matches,
             warnings,
             diff,
-            ..Receipt::empty()
+commit: record.git.as_ref().and_then(|git| git.commit()),
+..Receipt::empty()
         }))
     }
 }

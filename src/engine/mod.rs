@@ -2,6 +2,8 @@
 
 mod commits;
 mod config;
+#[cfg(feature = "git")]
+mod git;
 mod keys;
 mod log;
 mod past;

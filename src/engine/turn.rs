@@ -81,9 +81,24 @@ impl Turn<'_> {
 
     pub fn write(
         &mut self,
+        record: Record,
+        plan: &Plan,
+        read: &BTreeMap<TreePath, Option<Blob>>,
+    ) -> Result<Receipt> {
+        let engine = self.engine;
+        let done = plan.undoes.as_deref().map(|id| self.journal.by_id(id)).transpose()?.flatten();
+        if let Some(done) = done.filter(|done| done.git.is_some()) {
+            return engine.undo_in_git(self, record, (plan, read), &done);
+        }
+        self.write_with(record, plan, read, |job, journal| engine.shared.target.write(job, journal))
+    }
+
+    pub fn write_with(
+        &mut self,
         mut record: Record,
         plan: &Plan,
         read: &BTreeMap<TreePath, Option<Blob>>,
+        write: impl FnOnce(Job<'_>, &mut Journal<'_>) -> Result<()>,
     ) -> Result<Receipt> {
         let id = record.id.clone();
         let mut warnings = plan.warnings.clone();
@@ -94,15 +109,15 @@ impl Turn<'_> {
             (key.matches, key.warnings) = (plan.matches.clone(), warnings.clone());
         }
         let job = Job { plan, read, record, monitor: &self.engine.monitor };
-        while_hashing(&plan.files, || self.engine.shared.target.write(job, &mut self.journal))?;
-        let mut receipt = Receipt { id: Some(id), warnings, ..plan.receipt() };
-        receipt.warnings.extend(
-            self.journal
-                .sweep()
-                .err()
-                .map(|error| format!("old history could not be dropped: {}", error.message())),
-        );
-        Ok(receipt)
+        while_hashing(&plan.files, || write(job, &mut self.journal))?;
+        warnings.extend(self.sweep());
+        Ok(Receipt { id: Some(id), warnings, ..plan.receipt() })
+    }
+
+    /// Drops old content past the limit. A failure to is only a warning.
+    pub fn sweep(&mut self) -> Option<String> {
+        let error = self.journal.sweep().err()?;
+        Some(format!("old history could not be dropped: {}", error.message()))
     }
 
     /// Puts a refusal on record. If even that fails, the refusal is still what the caller needs.

@@ -48,7 +48,11 @@ impl Engine {
             return commits.prepare_undo(id);
         }
         let journal = self.journal()?;
-        let mut plan = self.plan_undo(&journal, &self.choose(&journal, id)?)?;
+        let chosen = self.choose(&journal, id)?;
+        let mut plan = self.plan_undo(&journal, &chosen)?;
+        if chosen.git.is_some() {
+            self.plan_undo_in_git(&mut plan, &chosen)?;
+        }
         let holds = self.respect_reservations(self.shared.config.agent.as_deref(), plan.paths())?;
         plan.warnings.extend(holds);
         plan.warnings.extend(journal.unfinished().next().map(|_| UNFINISHED.to_owned()));
@@ -67,9 +71,13 @@ impl Engine {
             let (outcome, record) = finished.map(|finished| (finished.outcome, finished.record))?;
             let is_change = outcome == Outcome::Applied
                 && record.kind != OperationKind::Undo
-                && !record.files.is_empty();
+                && record.is_a_change();
             let is_own = (agent.is_none() || record.agent == *agent)
-                && record.paths().all(|path| path.is_inside(root));
+                && record.paths().all(|path| path.is_inside(root))
+                && (root.is_root()
+                    || record.git.as_ref().is_none_or(|git| {
+                        git.is_commit || (!git.is_switch() && git.branch.is_none())
+                    }));
             if is_change && is_own && !journal.is_undone(&record.id)? {
                 return Ok(record);
             }
@@ -127,5 +135,22 @@ impl Content for (&Journal<'_>, &FileRecord) {
 
     fn backwards(&self, len: usize) -> Option<Vec<Splice>> {
         self.0.splices(self.1, true, len)
+    }
+}
+
+#[cfg(not(feature = "git"))]
+impl Engine {
+    pub(super) fn undo_in_git<T>(
+        &self,
+        _: &mut super::turn::Turn<'_>,
+        _: Record,
+        _: T,
+        done: &Record,
+    ) -> Result<Receipt> {
+        refuse!(Unsupported, "undoing operation {} needs the `git` feature", done.id)
+    }
+
+    fn plan_undo_in_git(&self, _: &mut Plan, done: &Record) -> Result<()> {
+        refuse!(Unsupported, "undoing operation {} needs the `git` feature", done.id)
     }
 }

@@ -6,7 +6,7 @@
 use std::io::{self, BufWriter, Read, Write};
 use std::path::Path;
 
-use cap_std::fs::{Dir, FileType, OpenOptions};
+use cap_std::fs::{Dir, FileType, Metadata, OpenOptions};
 
 use super::platform::{self, retry_if_shared};
 use super::{FileSystem, NewFile, Stat};
@@ -20,10 +20,6 @@ pub(crate) struct Disk {
 impl Disk {
     pub fn open(root: &Path) -> io::Result<Self> {
         Ok(Self { root: Dir::open_ambient_dir(root, cap_std::ambient_authority())? })
-    }
-
-    pub fn below(&self, folder: &TreePath) -> io::Result<Self> {
-        Ok(Self { root: self.root.open_dir(native(folder))? })
     }
 }
 
@@ -40,12 +36,36 @@ fn kind_of(file_type: FileType) -> Kind {
     }
 }
 
+impl Stat {
+    #[cfg(feature = "git")]
+    pub fn of(metadata: std::fs::Metadata) -> Self {
+        stat_of(&Metadata::from_just_metadata(metadata))
+    }
+}
+
+fn stat_of(metadata: &Metadata) -> Stat {
+    let kind = kind_of(metadata.file_type());
+    let mode = if kind == Kind::Link { Mode::Link } else { platform::mode(metadata) };
+    Stat { kind, stamp: platform::stamp(metadata), mode, owner: platform::owner(metadata) }
+}
+
+/// Flushes the whole file system that `folder` is on, since gix flushes no object that it writes.
+#[cfg(feature = "git")]
+pub(crate) fn sync_volume(folder: &Path) -> crate::Result<()> {
+    #[cfg(target_os = "linux")]
+    let synced = std::fs::File::open(folder).and_then(|open| Ok(rustix::fs::syncfs(open)?));
+    #[cfg(not(target_os = "linux"))]
+    let synced = std::fs::metadata(folder).map(|_| {
+        #[cfg(unix)]
+        rustix::fs::sync();
+    });
+    synced.map_err(|error| crate::ToolError::io("flush git's objects", &error))
+}
+
 impl FileSystem for Disk {
     fn stat(&self, path: &TreePath) -> io::Result<Option<Stat>> {
         match self.root.symlink_metadata(native(path)) {
-            Ok(found) => {
-                Ok(Some(Stat { kind: kind_of(found.file_type()), stamp: platform::stamp(&found) }))
-            }
+            Ok(found) => Ok(Some(stat_of(&found))),
             Err(error)
                 if matches!(
                     error.kind(),
@@ -152,5 +172,29 @@ impl FileSystem for Disk {
     fn sync_folder(&self, path: &TreePath) -> io::Result<()> {
         // Windows cannot open a folder for this, and NTFS journals its entries anyway.
         if cfg!(unix) { self.root.open(native(path))?.sync_all() } else { Ok(()) }
+    }
+
+    #[cfg(feature = "git")]
+    fn fill(
+        &self,
+        path: &TreePath,
+        pieces: &[&[u8]],
+        modified: i128,
+        sync: bool,
+    ) -> io::Result<()> {
+        let file = self.root.open_with(native(path), OpenOptions::new().write(true))?.into_std();
+        let mut writer = BufWriter::with_capacity(64 * 1024, &file);
+        pieces.iter().try_for_each(|piece| writer.write_all(piece))?;
+        writer.flush()?;
+        let since_1970 = std::time::Duration::from_nanos(modified.try_into().unwrap_or_default());
+        // Git takes a time of 0 to mean that it has not read the index.
+        if !since_1970.is_zero() {
+            file.set_modified(std::time::UNIX_EPOCH + since_1970)?;
+        }
+        if sync { file.sync_all() } else { Ok(()) }
+    }
+
+    fn elsewhere(&self, folder: &Path) -> io::Result<Box<dyn FileSystem>> {
+        Ok(Box::new(Self::open(folder)?))
     }
 }

@@ -53,14 +53,23 @@ impl Layout {
         with_slashes(self.root.strip_prefix(&self.top).ok()?)?.try_into().ok()
     }
 
+    #[cfg(feature = "git")]
+    pub fn current_from_top(&self) -> Option<TreePath> {
+        with_slashes(self.current.strip_prefix(&self.top).ok()?)?.try_into().ok()
+    }
+
+    pub fn common_git_folder(&self) -> Option<PathBuf> {
+        let own = self.git_folder.as_ref()?;
+        let common = std::fs::read_to_string(own.join("commondir"));
+        Some(common.map_or(own.clone(), |common| own.join(common.trim_end())))
+    }
+
     /// In the repository's common git folder, with one for each linked work tree, or else at the
     /// top.
     pub fn usual_state_folder(&self) -> PathBuf {
         let Some(own) = &self.git_folder else { return self.top.join(STATE_FOLDER) };
-        match std::fs::read_to_string(own.join("commondir")).ok().zip(own.file_name()) {
-            Some((common, name)) => {
-                own.join(common.trim_end()).join("gixedit").join("worktrees").join(name)
-            }
+        match self.common_git_folder().filter(|common| common != own).zip(own.file_name()) {
+            Some((common, name)) => common.join("gixedit").join("worktrees").join(name),
             None => own.join("gixedit"),
         }
     }

@@ -9,8 +9,11 @@ pub(crate) mod state;
 pub(crate) mod twin;
 
 use std::io;
+use std::path::Path;
 
 pub(crate) use disk::Disk;
+#[cfg(feature = "git")]
+pub(crate) use disk::sync_volume;
 
 use crate::path::TreePath;
 use crate::tree::{Blob, Entry, Kind, Mode, Stamp};
@@ -46,12 +49,25 @@ pub(crate) trait FileSystem: Send + Sync {
 
     /// Waits until a folder's entries would survive a power loss.
     fn sync_folder(&self, path: &TreePath) -> io::Result<()>;
+
+    /// Writes an empty file, and dates it `modified`, in nanoseconds.
+    #[cfg(feature = "git")]
+    fn fill(&self, path: &TreePath, pieces: &[&[u8]], modified: i128, sync: bool)
+    -> io::Result<()>;
+
+    /// The same kind of file system at another folder, such as the git folder.
+    fn elsewhere(&self, folder: &Path) -> io::Result<Box<dyn FileSystem>>;
 }
 
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Stat {
     pub kind: Kind,
     pub stamp: Stamp,
+    #[cfg_attr(not(feature = "git"), allow(dead_code))]
+    pub mode: Mode,
+    /// The user and the group.
+    #[cfg_attr(not(feature = "git"), allow(dead_code))]
+    pub owner: [u32; 2],
 }
 
 /// What [`FileSystem::create`] writes.

@@ -66,6 +66,10 @@ mod imp {
         Mode::File(metadata.mode() & 0o7777)
     }
 
+    pub fn owner(metadata: &Metadata) -> [u32; 2] {
+        [metadata.uid(), metadata.gid()]
+    }
+
     /// Renaming over a file would succeed even where this user may not write to it.
     pub fn is_foreign(root: &Dir, path: &Path, metadata: &Metadata) -> bool {
         let owner_may_write =
@@ -149,7 +153,9 @@ mod imp {
 
     /// The time of creation stands in for an inode, which a plain look at a file does not give.
     pub fn stamp(metadata: &Metadata) -> Stamp {
-        let changed = [i128::from(metadata.last_write_time()) * 100, 0];
+        const EPOCH: i128 = 116_444_736_000_000_000;
+        let changed = [metadata.last_write_time(), metadata.creation_time()]
+            .map(|ticks| (i128::from(ticks) - EPOCH) * 100);
         Stamp {
             inode: metadata.creation_time(),
             size: metadata.len(),
@@ -161,6 +167,10 @@ mod imp {
 
     pub fn mode(metadata: &Metadata) -> Mode {
         Mode::File(if metadata.permissions().readonly() { 0o444 } else { 0o644 })
+    }
+
+    pub fn owner(_metadata: &Metadata) -> [u32; 2] {
+        [0, 0]
     }
 
     pub fn is_foreign(_root: &Dir, _path: &Path, _metadata: &Metadata) -> bool {

@@ -179,7 +179,12 @@ impl World {
     fn stat(&self, inode: Option<usize>, path: &TreePath) -> Stat {
         let Some(number) = inode else {
             let inode = self.names.keys().position(|name| name == path).unwrap_or_default() as u64;
-            return Stat { kind: Kind::Folder, stamp: Stamp { inode, ..Stamp::default() } };
+            return Stat {
+                kind: Kind::Folder,
+                stamp: Stamp { inode, ..Stamp::default() },
+                mode: Mode::File(0o755),
+                owner: [0; 2],
+            };
         };
         let inode = &self.inodes[number];
         let stamp = Stamp {
@@ -189,7 +194,7 @@ impl World {
             hard_links: 1,
             ..Stamp::default()
         };
-        Stat { kind: inode.mode.kind(), stamp }
+        Stat { kind: inode.mode.kind(), stamp, mode: inode.mode, owner: [0; 2] }
     }
 
     /// Frees `from` and gives `to` to `node`, as one change.
@@ -306,6 +311,21 @@ impl FileSystem for Twin {
             }
             (path, None) => world.change(Some(&path), None, false),
         }
+    }
+
+    #[cfg(feature = "git")]
+    fn fill(
+        &self,
+        path: &TreePath,
+        pieces: &[&[u8]],
+        _modified: i128,
+        sync: bool,
+    ) -> io::Result<()> {
+        self.overwrite(path, &pieces.concat(), sync)
+    }
+
+    fn elsewhere(&self, _folder: &std::path::Path) -> io::Result<Box<dyn FileSystem>> {
+        Err(ErrorKind::Unsupported.into())
     }
 
     fn sync_folder(&self, path: &TreePath) -> io::Result<()> {

@@ -49,7 +49,7 @@ fn identity(configured: Option<gix::Result<SignatureRef<'_>>>) -> Result<Signatu
 }
 
 /// Without blanks at line ends, blank lines at either end, or runs of blank lines.
-fn tidied(message: &str) -> Result<String> {
+pub(crate) fn tidied(message: &str) -> Result<String> {
     let mut lines: Vec<&str> = message.split('\n').map(str::trim_ascii_end).collect();
     lines.dedup_by(|line, before| line.is_empty() && before.is_empty());
     match lines.join("\n").trim_matches('\n') {

@@ -3,10 +3,13 @@
 use std::fmt::Display;
 use std::path::{Path, PathBuf};
 
+use gix::ObjectId;
 use gix::bstr::{BStr, ByteSlice};
 use gix::config::Source;
+use gix::glob::pattern::Case;
 
 use crate::error::refuse;
+use crate::id::HashKind;
 use crate::{Reason, Result, ToolError};
 
 /// The extensions that change nothing in how objects, refs and the index are written.
@@ -65,6 +68,50 @@ impl Repo {
             }
         }
         Ok(())
+    }
+
+    /// The same repository, in which new objects stay in memory and nothing is signed.
+    pub fn for_dry_run(mut self) -> Result<Self> {
+        let set = self.gix.config_snapshot_mut().set_raw_value("commit.gpgSign", "false").map(drop);
+        set.map_err(git_error("prepare a dry run"))?;
+        Ok(Self { gix: self.gix.with_object_memory(), ..self })
+    }
+
+    /// Makes a handle of its own for each thread that calls it.
+    pub fn for_threads(&self) -> impl Fn() -> Self + Sync + use<> {
+        let (shared, allow_programs) = (self.gix.clone().into_sync(), self.allow_programs);
+        move || Self { gix: shared.to_thread_local(), allow_programs }
+    }
+
+    /// For the parts of gix that run filters unasked.
+    pub(super) fn without_forbidden_filters(&self) -> gix::Result<gix::Repository> {
+        let mut repo = self.gix.clone();
+        if !self.allow_programs {
+            let mut config = repo.config_snapshot_mut();
+            let filters = config.sections_and_ids_by_name("filter").into_iter().flatten();
+            for id in filters.map(|(_, id)| id).collect::<Vec<_>>() {
+                config.remove_section_by_id(id);
+            }
+            config.commit()?;
+        }
+        Ok(repo)
+    }
+
+    pub fn hash_kind(&self) -> HashKind {
+        if self.gix.object_hash() == gix::hash::Kind::Sha256 {
+            HashKind::Sha256
+        } else {
+            HashKind::Sha1
+        }
+    }
+
+    pub(super) fn case(&self) -> Case {
+        if self.is_set("core.ignoreCase", false) { Case::Fold } else { Case::Sensitive }
+    }
+
+    pub fn tree_of(&self, commit: ObjectId) -> Result<ObjectId> {
+        let tree = self.gix.find_commit(commit).and_then(|commit| commit.tree_id());
+        Ok(tree.map_err(git_error(format_args!("read the commit {commit}")))?.detach())
     }
 
     pub fn is_set(&self, key: &str, default: bool) -> bool {

@@ -4,6 +4,7 @@
 
 mod content;
 mod frame;
+pub(crate) mod git_record;
 mod index;
 mod query;
 pub(crate) mod record;

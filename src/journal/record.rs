@@ -5,6 +5,7 @@
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
+use super::git_record::{GitIntent, GitRecord};
 use crate::path::TreePath;
 use crate::request::is_default;
 use crate::tree::Mode;
@@ -14,7 +15,7 @@ use crate::{Change, FileId, Match, OperationKind, Reason};
 #[derive(Clone, Debug, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub(crate) enum Entry {
-    /// Temporary files may exist from here on.
+    /// Temporary files and git's locks may exist from here on. A later one takes its place.
     Begin(Intent),
     /// They are complete and the undo data is stored. Files may change from here on.
     Ready(Record),
@@ -43,6 +44,11 @@ pub(crate) struct Intent {
     /// Folders to remove afterwards if they are empty, innermost first.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub prune: Vec<TreePath>,
+    /// Where `steps` are instead, if they are many. They matter only until the operation ends.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub steps_at: Option<Piece>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub git: Option<GitIntent>,
 }
 
 /// One visible change. An operation's steps come in the order of these variants.
@@ -107,9 +113,11 @@ pub(crate) struct Record {
     /// Why it was refused. The message is not kept, since it may quote a file.
     #[serde(default, skip_serializing_if = "is_default")]
     pub refusal: Option<Reason>,
-    /// The paths that a refused request named.
+    /// The paths that a refused request named, or some of those that `git` changed.
     #[serde(default, skip_serializing_if = "is_default")]
     pub named: Vec<TreePath>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub git: Option<GitRecord>,
 }
 
 impl Record {
@@ -118,7 +126,28 @@ impl Record {
         let time =
             Timestamp::from_millisecond(super::store::now().as_millisecond()).unwrap_or_default();
         let (agent, message, key, undoes, files, folders, refusal, named) = Default::default();
-        Self { id, time, kind, agent, message, key, undoes, files, folders, refusal, named }
+        Self {
+            id,
+            time,
+            kind,
+            agent,
+            message,
+            key,
+            undoes,
+            files,
+            folders,
+            refusal,
+            named,
+            git: None,
+        }
+    }
+
+    /// Whether there is anything in it to undo.
+    pub fn is_a_change(&self) -> bool {
+        !self.files.is_empty()
+            || self.git.as_ref().is_some_and(|git| {
+                git.head[0] != git.head[1] || git.branch.is_some() || !self.named.is_empty()
+            })
     }
 
     pub fn file(&self, path: &TreePath) -> Option<&FileRecord> {

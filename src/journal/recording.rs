@@ -70,6 +70,45 @@ impl Journal<'_> {
                 previous,
             });
         }
+        self.store_content(&*content, start, &bytes)?;
+        self.append(Entry::Ready(record))
+    }
+
+    /// Appends `intent`, with its steps apart if they are many, since the journal never shrinks.
+    #[cfg(feature = "fs")]
+    pub fn begin(&mut self, intent: &super::record::Intent) -> Result<()> {
+        use super::record::Intent;
+        const MAX_INLINE: usize = 64;
+        if intent.steps.len() <= MAX_INLINE {
+            return self.append(Entry::Begin(intent.clone()));
+        }
+        let (file, content, at) = self.content_file().map_err(|error| self.failure(error))?;
+        let json =
+            serde_json::to_vec(&intent.steps).map_err(|e| self.failure(io::Error::from(e)))?;
+        self.store_content(&*content, at, &json)?;
+        let steps_at =
+            Some(Piece { file, at, len: json.len() as u64, crc: crc32fast::hash(&json) });
+        let Intent { root, prune, git, .. } = intent;
+        let (root, prune, git) = (root.clone(), prune.clone(), git.clone());
+        self.append(Entry::Begin(Intent { root, steps: Vec::new(), prune, steps_at, git }))
+    }
+
+    /// The intent of the unfinished operation, with its steps.
+    #[cfg(feature = "fs")]
+    pub fn intent(&self) -> Result<super::record::Intent> {
+        let begun = self.unfinished().filter_map(|entry| match entry {
+            Entry::Begin(intent) => Some(intent),
+            _ => None,
+        });
+        let mut intent = begun.last().cloned().unwrap_or_default();
+        if let Some(piece) = intent.steps_at {
+            let steps = self.read_piece(piece).and_then(|json| serde_json::from_slice(&json).ok());
+            intent.steps = steps.ok_or_else(|| self.failure(super::Fault::Broken(self.end)))?;
+        }
+        Ok(intent)
+    }
+
+    fn store_content(&mut self, content: &dyn StateFile, start: u64, bytes: &[u8]) -> Result<()> {
         self.count_stored(bytes.len());
         let sync = || {
             if self.settings.sync {
@@ -78,11 +117,7 @@ impl Journal<'_> {
                 Ok(())
             }
         };
-        content
-            .write_at(start, &bytes)
-            .and_then(|()| sync())
-            .map_err(|error| self.failure(error))?;
-        self.append(Entry::Ready(record))
+        content.write_at(start, bytes).and_then(|()| sync()).map_err(|error| self.failure(error))
     }
 
     /// The number of the content file to add to, that file, and its size.

@@ -7,6 +7,7 @@ use jiff::SignedDuration;
 
 use super::Journal;
 use super::content::{CONTENT, DESTROYED, VERSION, content_name, copy_name, copy_prefix};
+use super::git_record::details_names;
 use super::query::Finished;
 use super::record::{Entry, Piece};
 use super::store::{Access, Listed, now};
@@ -36,7 +37,7 @@ impl Journal<'_> {
             return Ok(());
         }
         let is_change =
-            |found: &Finished| found.outcome == Outcome::Applied && !found.record.files.is_empty();
+            |found: &Finished| found.outcome == Outcome::Applied && found.record.is_a_change();
         let newest =
             self.newest_first().find(|found| found.as_ref().map_or(true, is_change)).transpose()?;
         let needed = newest.as_ref().map(|newest| self.files_needed_by(newest)).unwrap_or_default();
@@ -71,7 +72,13 @@ impl Journal<'_> {
 
     /// The files that undoing an operation needs, also over later changes.
     fn files_needed_by(&self, operation: &Finished) -> HashSet<String> {
-        let mut needed = HashSet::new();
+        let mut needed = HashSet::from(details_names(&operation.record.id));
+        let details =
+            operation.record.git.as_ref().and_then(|_| self.details(&operation.record.id));
+        for (path, [before, _]) in details.iter().flat_map(|details| &details.files) {
+            let copies = |id: &str| [VERSION, DESTROYED].map(|kind| copy_name(kind, path, id));
+            needed.extend(before.iter().flat_map(|state| copies(state.id.as_str())));
+        }
         for file in &operation.record.files {
             let chain = self.chain(file).unwrap_or_default();
             for link in chain.iter().filter_map(|(record, path)| record.file(path)).chain([file]) {
@@ -92,7 +99,9 @@ impl Journal<'_> {
         }
         let (mut paths, mut pieces) = (HashSet::from([scope.clone()]), Vec::new());
         for found in self.newest_first().take_while(|_| !scope.is_root()) {
-            for file in found?.record.files {
+            let record = found?.record;
+            paths.extend(record.named.into_iter().filter(|path| path.is_inside(scope)));
+            for file in record.files {
                 // A file that was moved here had the same text under its old name.
                 if [&file.path, file.old_path()]
                     .iter()

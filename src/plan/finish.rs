@@ -64,6 +64,7 @@ impl Planner<'_> {
             key: None,
             undoes: None,
             prune: Vec::new(),
+            checked_out: Vec::new(),
         })
     }
 

@@ -72,6 +72,8 @@ pub struct Plan {
     /// Folders to remove afterwards if they are empty, innermost first.
     #[cfg_attr(not(feature = "fs"), allow(dead_code))]
     pub(crate) prune: Vec<TreePath>,
+    /// For the undo of a checkout, its files. Their bytes are read only as they are written.
+    pub(crate) checked_out: Vec<crate::FileChange>,
 }
 
 impl Plan {
@@ -99,7 +101,12 @@ impl Plan {
     pub fn receipt(&self) -> Receipt {
         Receipt {
             undoes: self.undoes.clone(),
-            files: self.files.iter().map(PlannedFile::summary).collect(),
+            files: self
+                .files
+                .iter()
+                .map(PlannedFile::summary)
+                .chain(self.checked_out.clone())
+                .collect(),
             matches: self.matches.clone(),
             warnings: self.warnings.clone(),
             diff: self.diff(),

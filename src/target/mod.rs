@@ -53,6 +53,12 @@ pub(crate) trait Journaled: Tree + Send + Sync {
     /// Makes the journal's unfinished operation all-old or all-new. It needs the lock.
     fn recover(&self, journal: &mut Journal<'_>) -> Result<()>;
 
+    /// Only a work tree has an index and a `HEAD`.
+    #[cfg(feature = "git")]
+    fn as_worktree(&self) -> Option<&worktree::Worktree> {
+        None
+    }
+
     /// The file at `path` in the commit that the target is based on.
     fn committed(&self, _path: &TreePath) -> Option<Vec<u8>> {
         None

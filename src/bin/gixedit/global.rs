@@ -56,6 +56,6 @@ impl Global {
 
     /// An engine on the work tree.
     pub fn open(&self) -> Result<Engine> {
-        self.config().open(self.current_folder())
+        self.config().open(self.current_folder()).map(crate::progress::shown_on_a_terminal)
     }
 }

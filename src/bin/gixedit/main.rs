@@ -3,6 +3,7 @@
 mod commands;
 mod global;
 mod output;
+mod progress;
 
 use std::io;
 use std::process::ExitCode;

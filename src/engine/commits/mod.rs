@@ -5,7 +5,7 @@ mod attributes;
 mod compare;
 mod history;
 mod log;
-mod message;
+pub(super) mod message;
 mod notes;
 mod open;
 mod past;

@@ -1,5 +1,9 @@
 //! The target that is files on disk.
 
+mod edits;
+#[cfg(feature = "git")]
+mod git;
+mod git_folder;
 mod recovery;
 mod spelling;
 mod steps;
@@ -12,14 +16,16 @@ use std::time::Duration;
 
 use super::{Held, Job, Journaled};
 use crate::error::refuse;
+use crate::fs::FileSystem;
 use crate::fs::layout::Layout;
 use crate::fs::lock::Lock;
-use crate::fs::{Disk, FileSystem};
 use crate::journal::Journal;
+use crate::journal::git_record::GitIntent;
 use crate::monitor::Monitor;
 use crate::path::TreePath;
 use crate::tree::{Blob, Entry, Tree};
 use crate::{Limits, Result, ToolError};
+use git_folder::GitFolder;
 
 pub(crate) struct Worktree {
     fs: Box<dyn FileSystem>,
@@ -49,6 +55,24 @@ impl Worktree {
             layout,
             root,
             current_folder,
+        })
+    }
+
+    /// A folder of the work tree, to which no link may lead.
+    fn folder(&self, from_top: &TreePath) -> io::Result<Box<dyn FileSystem>> {
+        let folder = self.layout.top.join(from_top.as_str());
+        if folder.canonicalize()? != folder {
+            return Err(io::ErrorKind::NotFound.into());
+        }
+        self.fs.elsewhere(&folder)
+    }
+
+    fn git_folder(&self, intent: GitIntent) -> Result<GitFolder> {
+        let common = self.layout.common_git_folder().ok_or(io::ErrorKind::NotFound.into());
+        let fs = common.and_then(|folder| self.fs.elsewhere(&folder));
+        Ok(GitFolder {
+            fs: fs.map_err(|error| ToolError::io("open the git folder", &error))?,
+            intent,
         })
     }
 }
@@ -111,17 +135,28 @@ impl Journaled for Worktree {
     }
 
     fn write(&self, job: Job<'_>, journal: &mut Journal<'_>) -> Result<()> {
-        transaction::run(&*self.fs, &self.root, job, journal)
+        let (mut edits, intent) = edits::Edits::new(&*self.fs, &self.root, &job)?;
+        transaction::run(&*self.fs, None, intent, journal, |transaction| {
+            edits.stage(transaction)?;
+            edits.put_in_place(job.record.clone(), transaction)
+        })
+    }
+
+    #[cfg(feature = "git")]
+    fn as_worktree(&self) -> Option<&Self> {
+        Some(self)
     }
 
     fn recover(&self, journal: &mut Journal<'_>) -> Result<()> {
-        let interrupted = recovery::Interrupted::of(journal);
-        let root = &interrupted.intent.root;
+        let intent = journal.intent()?;
+        let (root, git) =
+            (&intent.root.clone(), intent.git.clone().map(|git| self.git_folder(git)).transpose()?);
+        let interrupted = recovery::Interrupted::with_intent(intent, git.as_ref(), journal);
         if *root == self.root {
             return interrupted.settle(&*self.fs, journal);
         }
-        match Disk::open(&self.layout.top).and_then(|top| top.below(root)) {
-            Ok(fs) => interrupted.settle(&fs, journal),
+        match self.folder(root) {
+            Ok(fs) => interrupted.settle(&*fs, journal),
             Err(error) if error.kind() == io::ErrorKind::NotFound => interrupted.abandon(journal),
             Err(error) => Err(failure("recover an interrupted operation in", root)(error)),
         }

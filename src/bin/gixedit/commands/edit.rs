@@ -124,6 +124,9 @@ pub struct Options {
     /// Why the change is made
     #[arg(long, short, value_name = "TEXT")]
     message: Option<String>,
+    /// Also commit the changed files, with that message; other staged work stays staged
+    #[arg(long)]
+    commit: bool,
     #[command(flatten)]
     target: Destination,
 }
@@ -138,7 +141,10 @@ impl Options {
         request.key = self.key.or(request.key.take());
         request.encoding = self.encoding.or(request.encoding.take());
         request.message = self.message.or(request.message.take());
-        self.target.open(global, None)?.apply(&request).map(Reply::new)
+        let engine = self.target.open(global, None)?;
+        let receipt =
+            if self.commit { engine.apply_and_commit(&request) } else { engine.apply(&request) };
+        receipt.map(Reply::new)
     }
 }
 

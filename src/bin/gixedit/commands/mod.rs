@@ -1,6 +1,7 @@
 //! The commands, one module for each family: its arguments, its work and how its reply is shown.
 
 mod edit;
+mod git;
 mod history;
 mod mcp;
 mod reservations;
@@ -19,6 +20,8 @@ pub enum Command {
     #[command(flatten)]
     History(history::Command),
     #[command(flatten)]
+    Git(git::Command),
+    #[command(flatten)]
     Reservations(reservations::Command),
     /// Serve these commands as tools, to an MCP client on standard input and output
     Mcp(mcp::Command),
@@ -29,6 +32,7 @@ impl Command {
         match self {
             Self::Edit(command) => command.run(global),
             Self::History(command) => command.run(global),
+            Self::Git(command) => command.run(global),
             Self::Reservations(command) => command.run(global),
             Self::Mcp(command) => command.run(global),
         }

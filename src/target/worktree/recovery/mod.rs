@@ -3,23 +3,28 @@
 //! It goes by what is on disk and not by how far anything got, so it can be interrupted and run
 //! again.
 
-use std::collections::{BTreeMap, BTreeSet};
+mod verdict;
+
+use std::collections::BTreeSet;
 use std::io::{self, ErrorKind};
 
 use serde::Serialize;
 
 use super::failure;
+use super::git_folder::GitFolder;
+use crate::error::refuse;
 use crate::fs::FileSystem;
 use crate::journal::Journal;
-use crate::journal::record::{Entry, FileRecord, Intent, Record, State, Step};
+use crate::journal::record::{Entry, Intent, Record, Step};
 use crate::path::TreePath;
-use crate::tree::{Blob, Kind};
+use crate::tree::Kind;
 use crate::{Reason, Result, ToolError};
+use verdict::Verdict;
 
 /// What the journal says of its unfinished operation.
-#[derive(Default)]
-pub(super) struct Interrupted {
-    pub intent: Intent,
+pub(super) struct Interrupted<'g> {
+    intent: Intent,
+    git: Option<&'g GitFolder>,
     record: Option<Record>,
     in_place: Vec<TreePath>,
     applied: Option<bool>,
@@ -34,20 +39,13 @@ struct Conflict {
     new: Option<String>,
 }
 
-/// Which of the operation's two versions a path has. It may be both, or neither.
-#[derive(Clone, Copy)]
-struct Reading<'a> {
-    file: &'a FileRecord,
-    is_old: bool,
-    is_new: bool,
-}
-
-impl Interrupted {
-    pub fn of(journal: &Journal<'_>) -> Self {
-        let mut interrupted = Self::default();
-        for entry in journal.unfinished().cloned() {
+impl<'g> Interrupted<'g> {
+    pub fn with_intent(intent: Intent, git: Option<&'g GitFolder>, journal: &Journal<'_>) -> Self {
+        let mut interrupted =
+            Self { intent, git, record: None, in_place: Vec::new(), applied: None };
+        for entry in journal.unfinished().filter(|entry| !matches!(entry, Entry::Begin(_))).cloned()
+        {
             match entry {
-                Entry::Begin(intent) => interrupted.intent = intent,
                 Entry::Ready(record) => interrupted.record = Some(record),
                 Entry::InPlace(path) => interrupted.in_place.push(path),
                 Entry::End { applied } => interrupted.applied = Some(applied),
@@ -59,26 +57,23 @@ impl Interrupted {
 
     /// Keeps the operation if all of it arrived, and otherwise takes it back.
     pub fn settle(&self, fs: &dyn FileSystem, journal: &mut Journal<'_>) -> Result<()> {
-        if self.applied.is_some() {
-            return self.clean_up(fs, journal);
+        if let Some(applied) = self.applied {
+            return self.clean_up(fs, applied, journal);
         }
-        let readings = self.read_paths(fs, journal)?;
-        let is_changed = |reading: &Reading<'_>| !reading.is_old && !reading.is_new;
-        let (changed, untouched): (BTreeMap<_, _>, BTreeMap<_, _>) =
-            readings.into_iter().partition(|(_, r)| is_changed(r));
-        let conflicts =
-            changed.iter().map(|(path, reading)| self.keep_both(fs, path, reading.file, journal));
+        let Verdict { applied, changed, mut spared } =
+            match self.git.filter(|_| self.record.is_some()) {
+                Some(git) => self.judge_with_git(fs, git, journal)?,
+                None => self.judge_edits(fs, journal)?,
+            };
+        let conflicts = changed.iter().map(|path| self.keep_both(fs, path, journal));
         let conflicts = conflicts.collect::<Result<Vec<_>>>()?;
-        let applied = !untouched.is_empty() && untouched.values().all(|reading| reading.is_new);
-        if !applied {
-            let begun = if self.record.is_some() { self.intent.steps.len() } else { 0 };
-            self.take_back(fs, begun, &changed.into_keys().collect(), journal)?;
+        if !applied && self.record.is_some() {
+            spared.extend(changed);
+            self.take_back(fs, self.intent.steps.len(), &spared, journal)?;
         }
-        if journal.is_synced() {
-            sync_folders(fs, &self.intent.steps)?;
-        }
+        self.sync(fs, journal)?;
         journal.append(Entry::End { applied })?;
-        let cleaned = Self::of(journal).clean_up(fs, journal);
+        let cleaned = self.clean_up(fs, applied, journal);
         let Some(first) = conflicts.first() else { return cleaned };
         let message = format!(
             "an interrupted operation was {}, but {} had changed since and was left alone; its \
@@ -99,6 +94,7 @@ impl Interrupted {
         if self.applied.is_none() {
             journal.append(Entry::End { applied: false })?;
         }
+        self.git.inspect(|git| _ = git.unlock() & git.remove_temporaries());
         journal.append(Entry::Clean)
     }
 
@@ -109,32 +105,56 @@ impl Interrupted {
         begun: usize,
         journal: &mut Journal<'_>,
     ) -> Result<()> {
-        self.take_back(fs, begun, &BTreeSet::new(), journal)?;
-        if journal.is_synced() {
-            sync_folders(fs, &self.intent.steps)?;
+        if self.record.is_some() {
+            self.git.map(GitFolder::take_back).transpose()?;
         }
+        self.take_back(fs, begun, &BTreeSet::new(), journal)?;
+        self.sync(fs, journal)?;
         // Every file is old again, so this order is safe, and a full disk may need the room.
-        let removed = self.remove_temporaries(fs);
-        if journal.append(Entry::End { applied: false }).is_ok() && removed {
+        let removed =
+            self.remove_temporaries(fs) & self.git.is_none_or(|git| git.unlock() || git.unlock());
+        let has_ended = journal.append(Entry::End { applied: false }).is_ok();
+        if has_ended && self.git.is_none_or(GitFolder::remove_temporaries) && removed {
             let _ = journal.append(Entry::Clean);
         }
         Ok(())
     }
 
-    /// Removes what an ended operation left behind. A file that cannot be removed blocks nothing.
-    pub fn clean_up(&self, fs: &dyn FileSystem, journal: &mut Journal<'_>) -> Result<()> {
-        if !self.remove_temporaries(fs) {
-            self.remove_temporaries(fs);
-        }
-        if journal.is_synced() {
-            sync_folders(fs, &self.intent.steps)?;
-        }
-        for folder in self.intent.prune.iter().filter(|_| self.applied == Some(true)) {
-            if kind_at(fs, folder).is_ok_and(|kind| kind == Some(Kind::Folder)) {
-                let _ = fs.remove_folder(folder);
-            }
-        }
+    pub fn clean_up(
+        &self,
+        fs: &dyn FileSystem,
+        applied: bool,
+        journal: &mut Journal<'_>,
+    ) -> Result<()> {
+        self.tidy(fs, applied, journal)?;
         journal.append(Entry::Clean)
+    }
+
+    /// Removes what an ended operation left behind. A file that cannot be removed blocks nothing,
+    /// but a lock of git's would, so the operation stays unfinished until that is free.
+    pub fn tidy(&self, fs: &dyn FileSystem, applied: bool, journal: &Journal<'_>) -> Result<()> {
+        let remove =
+            || self.remove_temporaries(fs) & self.git.is_none_or(GitFolder::remove_temporaries);
+        let _ = remove() || remove();
+        for folder in self.intent.prune.iter().filter(|_| applied) {
+            let prune = || match kind_at(fs, folder) {
+                Ok(Some(Kind::Folder)) => fs.remove_folder(folder).is_ok(),
+                kind => kind.is_ok(),
+            };
+            let _ = prune() || prune();
+        }
+        if !self.git.is_none_or(|git| git.unlock() || git.unlock()) {
+            refuse!(Io, "cannot free the locks that an earlier operation has in the git folder");
+        }
+        self.sync(fs, journal)
+    }
+
+    fn sync(&self, fs: &dyn FileSystem, journal: &Journal<'_>) -> Result<()> {
+        if !journal.is_synced() {
+            return Ok(());
+        }
+        sync_folders(fs, &self.intent.steps)?;
+        self.git.map_or(Ok(()), GitFolder::sync)
     }
 
     fn remove_temporaries(&self, fs: &dyn FileSystem) -> bool {
@@ -155,52 +175,10 @@ impl Interrupted {
             == 0
     }
 
-    fn read_paths(
-        &self,
-        fs: &dyn FileSystem,
-        journal: &Journal<'_>,
-    ) -> Result<BTreeMap<TreePath, Reading<'_>>> {
-        // A replaced file is missing for a moment where there are no hard links.
-        let between_renames = self.intent.steps.iter().filter_map(|step| match step {
-            Step::Replace { temporary, path, backup } => Some((path, [temporary, backup])),
-            _ => None,
-        });
-        let between_renames: BTreeMap<_, _> = between_renames.collect();
-        let mut readings = BTreeMap::new();
-        for file in self.record.iter().flat_map(|record| &record.files) {
-            for from_top in file.from.iter().chain([&file.path]) {
-                let Some(path) = from_top.below(&self.intent.root) else { continue };
-                let is_there = matches!(kind_at(fs, &path)?, Some(Kind::File | Kind::Link));
-                let blob = is_there
-                    .then(|| fs.read(&path, u64::MAX))
-                    .transpose()
-                    .map_err(failure("read", &path))?;
-                let mut is_old = is_state(
-                    blob.as_ref(),
-                    file.before.as_ref().filter(|_| from_top == file.old_path()),
-                );
-                let is_new =
-                    is_state(blob.as_ref(), file.after.as_ref().filter(|_| *from_top == file.path));
-                match (&blob, between_renames.get(&path)) {
-                    (None, Some([temporary, backup])) => {
-                        is_old = kind_at(fs, temporary)?.and(kind_at(fs, backup)?).is_some()
-                    }
-                    (Some(blob), _) if self.in_place.contains(&path) => {
-                        is_old |= is_half_rewritten(&blob.bytes, file, journal)
-                    }
-                    _ => {}
-                }
-                readings.insert(path, Reading { file, is_old, is_new });
-            }
-        }
-        Ok(readings)
-    }
-
     fn keep_both(
         &self,
         fs: &dyn FileSystem,
         path: &TreePath,
-        file: &FileRecord,
         journal: &mut Journal<'_>,
     ) -> Result<Conflict> {
         // What was set aside is about to go, and after a power loss it may be the only old copy.
@@ -214,10 +192,16 @@ impl Interrupted {
                 },
             )
         };
-        let old = file.before.as_ref().and_then(|_| journal.before(file).or_else(set_aside));
-        let (path, id) =
-            (self.intent.root.then(path), self.record.as_ref().map_or("", |record| &record.id));
-        let versions = [("old", old), ("new", journal.after(file))];
+        let path = self.intent.root.then(path);
+        let (id, files) =
+            self.record.as_ref().map_or(("", &[][..]), |record| (&record.id, &record.files));
+        let file = files.iter().find(|file| file.path == path || *file.old_path() == path);
+        let recorded =
+            file.filter(|file| file.before.is_some()).and_then(|file| journal.before(file));
+        let versions = [
+            ("old", recorded.or_else(set_aside)),
+            ("new", file.and_then(|file| journal.after(file))),
+        ];
         let [old, new] = versions.map(|(label, bytes)| {
             bytes
                 .map(|bytes| journal.keep_for_conflict(&path, &format!("{id}.{label}"), &bytes))
@@ -290,24 +274,6 @@ impl Interrupted {
             .ok_or_else(|| io::Error::other("its old bytes cannot be read from the journal"))?;
         if *fs.read(path, u64::MAX)?.bytes == old { Ok(()) } else { fs.overwrite(path, &old, true) }
     }
-}
-
-fn is_state(blob: Option<&Blob>, state: Option<&State>) -> bool {
-    match (blob, state) {
-        (Some(blob), Some(state)) => state.mode.describes(blob.mode) && state.id.is_of(&blob.bytes),
-        (blob, state) => blob.is_none() && state.is_none(),
-    }
-}
-
-/// A rewrite in place that was cut short leaves each byte as one version or the other has it.
-fn is_half_rewritten(bytes: &[u8], file: &FileRecord, journal: &Journal<'_>) -> bool {
-    journal.before(file).zip(journal.after(file)).is_some_and(|(old, new)| {
-        bytes.len() >= old.len().min(new.len())
-            && bytes
-                .iter()
-                .enumerate()
-                .all(|(at, byte)| [old.get(at), new.get(at)].contains(&Some(byte)))
-    })
 }
 
 /// Whether only real folders lead to `path`. Half way through, one of them may still be a link.

@@ -1,0 +1,213 @@
+//! Commits exactly some files, and leaves whatever else is staged as it is.
+
+use std::collections::BTreeMap;
+
+use gix::ObjectId;
+use gix::bstr::{BStr, BString, ByteSlice};
+use gix::objs::tree::EntryKind;
+
+use super::ignored::Ignored;
+use super::index::Entry;
+use super::pathspec::Pathspecs;
+use super::refs::{BranchMove, RefChanges};
+use super::{Found, Object, PathChange, Repo, Transition, Workspace, git_error};
+use crate::error::refuse;
+use crate::path::TreePath;
+use crate::tree::{Kind, Mode};
+use crate::{Change, Plan, Reason, Result, ToolError};
+
+const COMMIT_HOOKS: [&str; 4] = ["pre-commit", "prepare-commit-msg", "commit-msg", "post-commit"];
+
+/// What the commit is to have at each path.
+pub(crate) type Contents = BTreeMap<BString, Option<Object>>;
+
+impl Workspace<'_> {
+    /// The work tree's version of what `paths` name, stored as blobs. A folder or a glob takes in
+    /// untracked files that are not ignored, as `git add` does.
+    pub fn contents_of_paths(&mut self, paths: &[&str]) -> Result<Contents> {
+        self.clear_skip_of_present_files()?;
+        let (mut named, mut patterns) = (Vec::<BString>::new(), Vec::new());
+        for &given in paths {
+            let path = BString::from(Pathspecs::literal(self, given)?);
+            let (is_file, is_folder) = match self.probe.find(path.as_bstr())? {
+                Found::Here(found) => (found.kind != Kind::Folder, found.kind == Kind::Folder),
+                _ => (false, false),
+            };
+            let is_tracked = self
+                .index
+                .stages(&path)
+                .iter()
+                .any(|entry| !is_folder || entry.object.is_submodule());
+            if is_file || is_tracked { named.push(path) } else { patterns.push(given) }
+        }
+        if !patterns.is_empty() {
+            named.extend(self.matching(&patterns)?);
+        }
+        let (mut contents, mut ignored) = (Contents::new(), Ignored::new(self.repo)?);
+        for path in named {
+            self.admit(path.as_bstr())?;
+            let object = self.store_file(path.as_bstr())?;
+            self.check_not_ignored(path.as_bstr(), object, &mut ignored)?;
+            contents.insert(path, object);
+        }
+        Ok(contents)
+    }
+
+    fn matching(&mut self, patterns: &[&str]) -> Result<Vec<BString>> {
+        let mut specs = Pathspecs::new(self, patterns)?;
+        let mut known: Vec<BString> =
+            self.index.differences(&self.trees, self.tree)?.into_keys().collect();
+        known.extend(self.index.all().map(|at| self.index.path(at).to_owned()));
+        known.extend(self.untracked_files()?);
+        known.retain(|path| specs.select(path.as_bstr(), false));
+        specs.finish().map(|()| known)
+    }
+
+    fn store_file(&mut self, path: &BStr) -> Result<Option<Object>> {
+        let staged = self.index.get(path);
+        let found = match (self.probe.find(path)?, staged) {
+            (_, Some(entry)) if entry.skips_worktree => return Ok(Some(entry.object)),
+            (Found::Here(found), _) => found,
+            _ => return Ok(None),
+        };
+        if let Some(entry) =
+            staged.filter(|e| e.object.is_submodule() && found.kind == Kind::Folder)
+        {
+            let inner = gix::open(self.probe.native(path)?).ok();
+            let id = inner.and_then(|inner| Some(inner.head_id().ok()?.detach()));
+            return Ok(Some(Object { id: id.unwrap_or(entry.object.id), ..entry.object }));
+        }
+        let kind = match self.probe.kind_of(&found, staged.as_ref()) {
+            Some(kind) => kind,
+            None if found.kind == Kind::Folder => return Ok(None),
+            None => refuse!(Unsupported, "{path} is no plain file"),
+        };
+        if let Some(entry) = staged
+            && !self.probe.is_modified(&self.index, path, &entry, &found)?
+        {
+            return Ok(Some(entry.object));
+        }
+        self.policy.limits.check_file_size(found.stamp.size)?;
+        self.store(path, self.probe.read(path, &found)?, kind).map(Some)
+    }
+
+    fn store(&mut self, path: &BStr, file: Vec<u8>, kind: EntryKind) -> Result<Object> {
+        let blob = self.probe.blob(&self.index, path, file, kind)?;
+        let id = self.repo.gix.write_blob(blob).map_err(git_error(format!("store {path}")))?;
+        Ok(Object { kind, id: id.detach() })
+    }
+
+    /// What a plan will have written, stored as blobs.
+    pub fn contents_of_plan(&mut self, plan: &Plan) -> Result<Contents> {
+        let (mut contents, mut ignored) = (Contents::new(), Ignored::new(self.repo)?);
+        let from_top = |path: &TreePath| BString::from(self.root.then(path).as_str());
+        contents.extend(plan.paths().map(|path| (from_top(path), None)));
+        let files: Vec<_> = plan
+            .files
+            .iter()
+            .filter_map(|file| Some((from_top(&file.path), file, file.mode?)))
+            .collect();
+        for (path, file, mode) in files {
+            let staged = self.index.get(&path).map(|entry| entry.object.kind);
+            let changes_mode = file.before.as_ref().is_none_or(|before| before.mode != mode);
+            let kind = match (mode, staged) {
+                (Mode::Link, _) => EntryKind::Link,
+                (_, Some(kind)) if !self.probe.trusts_executable_bit && !changes_mode => kind,
+                _ if mode.is_executable() => EntryKind::BlobExecutable,
+                _ => EntryKind::Blob,
+            };
+            let object = Some(self.store(path.as_bstr(), file.to_vec(), kind)?);
+            self.check_not_ignored(path.as_bstr(), object, &mut ignored)?;
+            contents.insert(path, object);
+        }
+        Ok(contents)
+    }
+
+    fn check_not_ignored(
+        &self,
+        path: &BStr,
+        object: Option<Object>,
+        ignored: &mut Ignored<'_>,
+    ) -> Result<()> {
+        let is_new = object.is_some() && self.index.positions(path).is_empty();
+        if is_new && ignored.covers(path, false)? {
+            let message =
+                format!("git ignores {path}, so it is not committed; `git add -f` it first");
+            return Err(
+                ToolError::new(Reason::Protected, message).with_data("path", path.to_string())
+            );
+        }
+        Ok(())
+    }
+
+    /// Stores a commit of `contents` on `HEAD`, unless it would change nothing. Also gives what it
+    /// changes.
+    pub fn commit(
+        &mut self,
+        contents: &Contents,
+        message: &str,
+    ) -> Result<Option<(Transition, Vec<PathChange>)>> {
+        for (marker, what) in [("MERGE_HEAD", "merge"), ("CHERRY_PICK_HEAD", "cherry-pick")] {
+            if self.repo.gix.git_dir().join(marker).exists() {
+                refuse!(LocalChanges, "a {what} is unfinished, and cannot be committed in part");
+            }
+        }
+        let tree = self.repo.write_tree(self.tree, contents)?;
+        let differences = self.trees.differences([self.tree, Some(tree)])?;
+        if differences.is_empty() {
+            return Ok(None);
+        }
+        let commit = self.repo.write_commit(tree, self.head.commit.as_slice(), message)?;
+        let subject = message.lines().find(|line| !line.trim().is_empty()).unwrap_or_default();
+        let initial = if self.head.commit.is_none() { " (initial)" } else { "" };
+        let message = format!("commit{initial}: {subject}");
+        let mut refs =
+            RefChanges { message: Some(message.clone()), ..RefChanges::none(&self.head) };
+        refs.head[1].commit = Some(commit);
+        let commits = [self.head.commit, Some(commit)];
+        refs.branch = self.head.branch.clone().map(|name| BranchMove { name, commits, message });
+        let mut transition = Transition { is_commit: true, ..Transition::new(refs) };
+        for (path, object) in contents {
+            let staged = self.index.get(path).filter(|entry| !entry.is_intent_to_add);
+            match *object {
+                Some(object) if staged.is_some_and(|entry| entry.object == object) => {}
+                Some(object) => self.stage_over_what_is_in_the_way(
+                    path.as_bstr(),
+                    Entry::from(object),
+                    &mut transition.entries,
+                ),
+                None => _ = transition.entries.insert(path.clone(), Vec::new()),
+            }
+        }
+        transition.renews_index = true;
+        self.warnings.extend(self.repo.hook_warnings(&COMMIT_HOOKS));
+        let files = differences.into_iter().filter_map(|(path, [old, new])| {
+            Some(PathChange {
+                path: self.shown(&path)?,
+                change: Change::of(old.is_some(), new.is_some(), false),
+            })
+        });
+        Ok(Some((transition, files.collect())))
+    }
+}
+
+impl Repo {
+    /// Only the trees on the way to the changed paths are read and written.
+    fn write_tree(&self, base: Option<ObjectId>, contents: &Contents) -> Result<ObjectId> {
+        let write = || {
+            let mut editor =
+                self.gix.edit_tree(base.unwrap_or(self.gix.object_hash().empty_tree()))?;
+            let trees = super::Trees::new(&self.gix);
+            // A folder at the path of a file that is gone is not what was asked to go.
+            let is_file = |path: &BString| trees.at(base, path).is_ok_and(|found| found.is_some());
+            for (path, _) in contents.iter().filter(|(path, new)| new.is_none() && is_file(path)) {
+                editor.remove(path)?;
+            }
+            for (path, object) in contents.iter().filter_map(|(path, new)| Some((path, (*new)?))) {
+                editor.upsert(path, object.kind, object.id)?;
+            }
+            Ok(editor.write()?.detach())
+        };
+        write().map_err(git_error("store the tree"))
+    }
+}

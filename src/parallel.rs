@@ -1,0 +1,36 @@
+//! Spreads work on many files over the machine's cores.
+
+use crate::Result;
+
+/// Fewer items than this are not worth a thread.
+const PER_THREAD: usize = 48;
+const MAX_THREADS: usize = 8;
+
+/// Runs `work` on consecutive parts of `items`, and joins the results in order.
+pub(crate) fn in_parallel<T: Sync, U: Send>(
+    items: &[T],
+    work: impl Fn(&[T]) -> Result<Vec<U>> + Sync,
+) -> Result<Vec<U>> {
+    if items.len() < 2 * PER_THREAD {
+        return work(items);
+    }
+    let cores = std::thread::available_parallelism().map_or(1, usize::from);
+    let threads = cores.min(MAX_THREADS).min(items.len() / PER_THREAD);
+    std::thread::scope(|scope| {
+        let (mut parts, work) = (items.chunks(items.len().div_ceil(threads)), &work);
+        let own = parts.next().unwrap_or_default();
+        let start =
+            |part| (part, std::thread::Builder::new().spawn_scoped(scope, move || work(part)));
+        let others: Vec<_> = parts.map(start).collect();
+        let mut all = work(own)?;
+        for (part, thread) in others {
+            all.extend(match thread {
+                Ok(thread) => {
+                    thread.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic))
+                }
+                Err(_) => work(part),
+            }?);
+        }
+        Ok(all)
+    })
+}

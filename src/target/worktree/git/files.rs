@@ -1,0 +1,185 @@
+//! A checkout's part in the work tree.
+//!
+//! Each blob is converted and written on its own, so memory follows the largest file and not their
+//! sum. A file that `HEAD` has byte for byte is not copied for the undo.
+
+use std::borrow::Cow;
+use std::collections::BTreeMap;
+use std::sync::Mutex;
+
+use gix::ObjectId;
+
+use super::super::failure;
+use super::super::transaction::Transaction;
+use crate::error::refuse;
+use crate::fs::{FileSystem, NewFile};
+use crate::git::{Filters, Keep, Repo, Update, Want, Workspace, git_error};
+use crate::journal::record::{Entry, Intent, Record, State, Step};
+use crate::journal::store::lock;
+use crate::monitor::Monitor;
+use crate::parallel::in_parallel;
+use crate::path::TreePath;
+use crate::plan::stale;
+use crate::tree::{Mode, Stamp};
+use crate::{FileId, Result, Stage};
+
+pub(super) struct Files {
+    /// One for each of the update's writes.
+    temporaries: Vec<TreePath>,
+    /// What each file that was made from its entry's blob looked like then.
+    pub written: BTreeMap<TreePath, Stamp>,
+}
+
+impl Files {
+    pub fn new(id: &str, Update { clearing, .. }: &Update) -> Result<(Self, Intent)> {
+        let temporary = |beside: &TreePath, at: usize, suffix: &str| {
+            clearing.lasting_folder_of(beside).join(&format!(".gixedit-{id}-{at}.{suffix}"))
+        };
+        let (mut steps, mut temporaries) = (Vec::new(), Vec::new());
+        for (at, path) in clearing.displaced.keys().enumerate() {
+            steps.push(Step::SetAside { path: path.clone(), aside: temporary(path, at, "old")? });
+        }
+        steps.extend(clearing.removed.iter().rev().cloned().map(Step::RemoveFolder));
+        steps.extend(clearing.created.iter().cloned().map(Step::CreateFolder));
+        for (at, (path, _)) in clearing.writes.iter().enumerate() {
+            let temporary = temporary(path, at, "new")?;
+            temporaries.push(temporary.clone());
+            steps.push(Step::Place { temporary, path: path.clone() });
+        }
+        let prune = clearing.pruned.iter().rev().cloned().collect();
+        Ok((
+            Self { temporaries, written: BTreeMap::new() },
+            Intent { steps, prune, ..Intent::default() },
+        ))
+    }
+
+    /// Writes the temporary files, and notes their versions in the update's details.
+    pub fn stage(
+        &mut self,
+        workspace: &Workspace<'_>,
+        update: &mut Update,
+        monitor: &Monitor,
+        transaction: &Transaction<'_, '_>,
+    ) -> Result<()> {
+        let writes: Vec<_> = update.clearing.writes.iter().zip(&self.temporaries).collect();
+        let (fs, sync) = (transaction.fs, transaction.journal.is_synced());
+        let (reopen, has_links, done) =
+            (workspace.repo.for_threads(), workspace.probe.has_links, Mutex::new(0));
+        let versions = in_parallel(&writes, |part| {
+            let (repo, mut versions) = (reopen(), Vec::new());
+            let mut stager = Stager { fs, sync, has_links, repo: &repo, filters: None, update };
+            for ((path, want), temporary) in part {
+                versions.push(stager.write(path, want, temporary)?);
+                let mut done = lock(&done);
+                *done += 1;
+                monitor.step(Stage::Writing, *done, writes.len())?;
+            }
+            Ok(versions)
+        })?;
+        for ((path, want), (state, stamp)) in update.clearing.writes.iter().zip(versions) {
+            update.details.files.entry(path.clone()).or_default()[1] = Some(state);
+            self.written.extend(matches!(want, Want::Object(_)).then(|| (path.clone(), stamp)));
+        }
+        monitor.check()
+    }
+
+    /// Copies the files that git's objects cannot give back.
+    pub fn save(&self, update: &Update, transaction: &mut Transaction<'_, '_>) -> Result<()> {
+        for (path, (_, keep)) in
+            update.displaced.iter().filter(|(_, (_, keep))| *keep != Keep::Nothing)
+        {
+            let blob = transaction.fs.read(path, u64::MAX).map_err(failure("save", path))?;
+            let before = update.details.files.get(path).and_then(|[before, _]| before.as_ref());
+            let id = before
+                .map(|state| &state.id)
+                .filter(|id| id.is_of(&blob.bytes))
+                .ok_or_else(|| stale(path))?;
+            transaction.journal.save(path, id.as_str(), &blob.bytes, *keep == Keep::OnlyCopy)?;
+        }
+        Ok(())
+    }
+
+    pub fn put_in_place(
+        &self,
+        record: Record,
+        update: &Update,
+        transaction: &mut Transaction<'_, '_>,
+    ) -> Result<()> {
+        transaction.journal.append(Entry::Ready(record))?;
+        for (path, (stamp, _)) in &update.displaced {
+            transaction.check_unchanged(path, *stamp)?;
+        }
+        transaction
+            .take_steps(|_, [_, path, _]| refuse!(Bug, "a checkout would rename over {path}"))
+    }
+}
+
+/// One thread's means to write files.
+struct Stager<'a> {
+    fs: &'a dyn FileSystem,
+    sync: bool,
+    has_links: bool,
+    repo: &'a Repo,
+    filters: Option<Filters<'a>>,
+    update: &'a Update,
+}
+
+impl Stager<'_> {
+    fn write(
+        &mut self,
+        path: &TreePath,
+        want: &Want,
+        temporary: &TreePath,
+    ) -> Result<(State, Stamp)> {
+        let (bytes, id, mode) = self.content(path, want)?;
+        let new = NewFile {
+            pieces: &mut [&bytes[..]].into_iter(),
+            mode,
+            successor_of: None,
+            sync: self.sync,
+        };
+        self.fs.create(temporary, new).map_err(failure("write", path))?;
+        let stat =
+            self.fs.stat(temporary).map_err(failure("write", path))?.ok_or_else(|| stale(path))?;
+        Ok((State { id, size: bytes.len() as u64, mode }, stat.stamp))
+    }
+
+    fn content<'w>(
+        &mut self,
+        path: &TreePath,
+        want: &'w Want,
+    ) -> Result<(Cow<'w, [u8]>, FileId, Mode)> {
+        let read = |id: gix::Result<ObjectId>| {
+            let blob = id.and_then(|id| self.repo.gix.find_blob(id));
+            blob.map(|mut blob| blob.take_data())
+                .map_err(git_error(format_args!("read the blob for {path}")))
+        };
+        match want {
+            Want::Earlier(State { id, mode, .. }, saved) => {
+                let stored = || read(ObjectId::from_hex(id.as_str().as_bytes())).map(Cow::Owned);
+                Ok((
+                    saved.as_deref().map_or_else(stored, |saved| Ok(saved.into()))?,
+                    id.clone(),
+                    *mode,
+                ))
+            }
+            Want::Object(object) => {
+                let (blob, mode) = (read(Ok(object.id))?, object.mode(self.has_links));
+                let filters = match &mut self.filters {
+                    Some(filters) => filters,
+                    none => none.insert(Filters::for_writing(self.repo, &self.update.attributes)?),
+                };
+                let converted =
+                    object.is_file().then(|| filters.to_worktree(path.as_str().into(), &blob));
+                Ok(match converted.transpose()?.flatten() {
+                    Some(file) => {
+                        let id = FileId::of(self.repo.hash_kind(), &file);
+                        (file.into(), id, mode)
+                    }
+                    None => (blob.into(), object.file_id(), mode),
+                })
+            }
+            _ => refuse!(Bug, "{path} is not to be a file"),
+        }
+    }
+}

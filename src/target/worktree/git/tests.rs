@@ -1,0 +1,1 @@
+//! The transaction in a real repository, with a fault at every call.
