@@ -191,6 +191,14 @@ impl Config {
         self.open_on(Box::new(disk), store, layout)
     }
 
+    /// For bringing a whole linked work tree to a commit whose edits have passed this policy.
+    #[cfg(feature = "git")]
+    pub(crate) fn for_checkouts(&self) -> Self {
+        let Self { sync, history_bytes, allow_programs, lock_timeout, .. } = *self;
+        let agent = self.agent.clone();
+        Self { sync, history_bytes, allow_programs, lock_timeout, agent, ..Self::default() }
+    }
+
     pub(crate) fn open_on(
         self,
         fs: Box<dyn FileSystem>,

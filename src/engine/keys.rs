@@ -39,8 +39,8 @@ impl Engine {
             matches: first.matches,
             warnings,
             diff,
-commit: record.git.as_ref().and_then(|git| git.commit()),
-..Receipt::empty()
+            commit: record.git.as_ref().and_then(|git| git.commit()),
+            ..Receipt::empty()
         }))
     }
 }

@@ -204,8 +204,8 @@ impl Operation {
             undone: false,
             diff: None,
             expired: false,
-commit: record.git.as_ref().and_then(|git| git.commit()),
-}
+            commit: record.git.as_ref().and_then(|git| git.commit()),
+        }
     }
 }
 

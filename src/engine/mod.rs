@@ -3,6 +3,8 @@
 mod commits;
 mod config;
 #[cfg(feature = "git")]
+pub(crate) mod doctor;
+#[cfg(feature = "git")]
 mod git;
 mod keys;
 mod log;
@@ -16,6 +18,8 @@ use std::sync::Arc;
 
 pub use config::Config;
 pub use log::LogFilter;
+#[cfg(feature = "git")]
+pub(crate) use turn::fresh_id;
 
 use crate::error::refuse;
 use crate::journal::Journal;

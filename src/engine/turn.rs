@@ -67,10 +67,13 @@ impl Engine {
 
     /// A new record for `options`, which are a request's.
     pub(super) fn record(&self, kind: OperationKind, options: &Request) -> Record {
-        let id = format!("{:016x}", RandomState::new().hash_one(now()));
         let agent = self.shared.config.agent.clone().or_else(|| options.agent.clone());
-        Record { agent, message: options.message.clone(), ..Record::new(id, kind) }
+        Record { agent, message: options.message.clone(), ..Record::new(fresh_id(), kind) }
     }
+}
+
+pub(crate) fn fresh_id() -> String {
+    format!("{:016x}", RandomState::new().hash_one(now()))
 }
 
 impl Turn<'_> {

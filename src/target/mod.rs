@@ -17,6 +17,10 @@ mod extras;
 #[cfg(feature = "forge")]
 pub(crate) mod forge;
 pub(crate) mod memory;
+#[cfg(feature = "git")]
+pub(crate) mod pr;
+#[cfg(feature = "git")]
+pub(crate) mod programs;
 mod store;
 #[cfg(feature = "fs")]
 pub(crate) mod worktree;
@@ -24,6 +28,8 @@ pub(crate) mod worktree;
 use std::collections::BTreeMap;
 use std::time::Duration;
 
+#[cfg(feature = "git")]
+pub use crate::engine::doctor::Finding;
 pub use address::Address;
 pub(crate) use address::Scheme;
 pub(crate) use extras::Extras;

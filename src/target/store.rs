@@ -172,7 +172,7 @@ impl Kind {
 /// A revision to be made: its parent's files, without those removed and with those written.
 #[derive(Clone, Copy, Debug)]
 #[non_exhaustive]
-#[cfg_attr(not(feature = "forge"), allow(dead_code))]
+#[cfg_attr(not(all(feature = "git", feature = "forge")), allow(dead_code))]
 pub struct Draft<'a> {
     /// The tip that the request was planned on.
     pub parent: Option<&'a str>,
@@ -181,6 +181,7 @@ pub struct Draft<'a> {
     pub(crate) files: &'a [PlannedFile],
     /// The branch does not exist yet, and `parent` is where it starts.
     pub(crate) is_new: bool,
+    pub(crate) is_dry_run: bool,
     pub(crate) key: Option<&'a str>,
     /// How often the tip has moved under this operation.
     pub(crate) lost_races: u32,

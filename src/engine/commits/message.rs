@@ -75,7 +75,11 @@ impl Message {
 }
 
 /// The text for a request that brings none.
-pub(in crate::engine) fn describe(files: &[PlannedFile], root: &TreePath, undoes: Option<&str>) -> String {
+pub(in crate::engine) fn describe(
+    files: &[PlannedFile],
+    root: &TreePath,
+    undoes: Option<&str>,
+) -> String {
     let what = match files {
         [only] => root.then(&only.path).as_str().replace(char::is_control, "?"),
         _ => format!("{} files", files.len()),

@@ -109,6 +109,7 @@ impl<'a> Commits<'a> {
             message: "",
             files,
             is_new,
+            is_dry_run: true,
             key: None,
             lost_races: 0,
         })?;

@@ -96,17 +96,21 @@ impl Engine {
     #[cfg(feature = "git")]
     fn open_local(&self, address: &Address) -> Result<Attached> {
         use crate::target::branch::{Branch, Site};
-        let Some(site) = self.shared.layout.as_ref().and_then(Site::around) else {
+        use crate::target::pr::Pr;
+        let (layout, config) = (self.shared.layout.as_ref(), &self.shared.config);
+        let Some((layout, site)) = layout.zip(layout.and_then(Site::around)) else {
             refuse!(NoRepository, "{address} needs a git repository, and this folder is in none");
         };
-        let is_nested = !site.is_work_tree
-            && self.shared.layout.as_ref().is_some_and(|layout| layout.git_folder.is_some());
-        let branch = Branch::open(&site.path, address, &self.shared.config)?;
-        let attached = Attached::built_in(branch);
+        let is_nested = !site.is_work_tree && layout.git_folder.is_some();
+        let branch = Branch::open(&site.path, address, config)?;
+        let attached = match address.scheme {
+            // It locks its linked work tree, which may be this engine's own.
+            Scheme::Pr => Attached::built_in(Pr::open(branch, layout, config)?),
+            _ => Attached { takes_turns: true, ..Attached::built_in(branch) },
+        };
         Ok(Attached {
             place: is_nested.then(|| site.path.display().to_string()),
             follows_work_tree: site.is_work_tree,
-            takes_turns: true,
             ..attached
         })
     }

@@ -108,6 +108,7 @@ impl Commits<'_> {
                 message: &message.print(),
                 files: &self.from_top(&plan),
                 is_new,
+                is_dry_run: options.dry_run,
                 key: attempt.key.as_ref().map(|(key, _)| key.as_str()),
                 lost_races,
             };

@@ -11,6 +11,9 @@ mod wire;
 
 use std::collections::HashSet;
 
+#[cfg(feature = "git")]
+pub(crate) use transport::has_tls;
+
 use super::extras::Reach;
 use super::{Address, Draft, Entry, Extras, Node, Revision, Scheme, Target};
 use crate::error::refuse;

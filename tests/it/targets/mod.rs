@@ -2,11 +2,13 @@
 
 mod branch;
 mod conformance;
+mod doctor;
 mod faults;
 mod gitea;
 mod gitea_server;
 mod github;
 mod github_server;
+mod pr;
 mod server;
 
 use std::ops::Deref;
@@ -104,6 +106,7 @@ fn run_with(
     stdin: impl ToString,
 ) -> (i32, Value) {
     let mut command = scratch.command(&[args, &["--json"]].concat());
+    command.env("GIT_CONFIG_NOSYSTEM", "1").env("GIT_CONFIG_GLOBAL", "/dev/null");
     let output = feed(command.envs(variables.iter().copied()), stdin.to_string().as_bytes());
     let printed = String::from_utf8([output.stdout, output.stderr].concat()).unwrap();
     let mut tokens = variables.iter().filter(|(name, _)| name.ends_with("_TOKEN"));

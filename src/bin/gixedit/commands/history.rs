@@ -1,4 +1,4 @@
-//! `undo` and `log`.
+//! `undo` and `log`, and `doctor`, which tells whether the history can be kept.
 
 use std::io;
 use std::time::SystemTime;
@@ -29,6 +29,8 @@ pub enum Command {
     },
     /// List operations, newest first, or show one with its diff
     Log(Log),
+    /// Say what works here, and how to fix what does not
+    Doctor,
 }
 
 #[derive(Args)]
@@ -71,6 +73,7 @@ impl Command {
                 Ok(Reply::new(receipt))
             }
             Self::Log(arguments) => log(global, arguments),
+            Self::Doctor => super::doctor::run(global),
         }
     }
 }
