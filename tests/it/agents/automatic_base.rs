@@ -132,6 +132,37 @@ fn a_whole_write_that_holds_the_other_change_is_as_good_as_a_view() {
 }
 
 #[test]
+fn writing_what_was_seen_keeps_a_later_change_and_says_so() {
+    let (scratch, mut client) = viewed("abc");
+    scratch.write("f", text("abx"));
+    let warnings = client.done("edit", write("abc"))["warnings"].to_string();
+    assert!(warnings.contains("f: it changed since you saw it"), "{warnings}");
+    assert_eq!(scratch.read("f"), text("abx"));
+}
+
+#[test]
+fn line_numbers_keep_their_meaning_across_a_checkout() {
+    let scratch = Scratch::repository(&[]);
+    for (branch, letters) in [("long", "xyabc"), ("short", "abc")] {
+        scratch.git(&["checkout", "-qb", branch]);
+        scratch.write("f", text(letters));
+        scratch.git(&["add", "f"]);
+        scratch.git(&["commit", "-qm", branch]);
+    }
+    let mut client = Client::start(&scratch, &[]);
+    client.done("view", json!({"path": "f"}));
+    client.done("git_checkout", json!({"branch_name": "long"}));
+    client.done("edit", set_line(2, "B"));
+    assert_eq!(scratch.read("f"), text("xyaBc"));
+
+    client.done("undo", json!({}));
+    client.done("view", json!({"path": "f"}));
+    client.done("undo", json!({}));
+    assert_eq!(scratch.read("f"), text("abc"));
+    client.refused("edit", set_line(3, "A"), "stale");
+}
+
+#[test]
 fn an_undo_brings_the_viewed_numbers_back() {
     let (scratch, mut client) = viewed("abc");
     client.done("edit", set_line(1, ""));

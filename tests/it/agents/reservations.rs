@@ -90,6 +90,26 @@ fn a_plan_is_refused_if_its_path_was_reserved_since() {
 }
 
 #[test]
+fn a_checkout_and_its_undo_respect_a_reservation() {
+    let scratch = Scratch::repository(&[]);
+    for branch in ["one", "two"] {
+        scratch.git(&["checkout", "-qb", branch]);
+        scratch.write("a", branch);
+        scratch.git(&["add", "a"]);
+        scratch.git(&["commit", "-qm", branch]);
+    }
+    let run = |agent, args: &[&str]| scratch.json(&[&["--agent", agent], args].concat(), "").1;
+    run("bob", &["checkout", "one"]);
+    run("ada", &["reserve", "a"]);
+    for args in [&["undo"][..], &["checkout", "--force", "two"], &["checkout", "two", "--", "a"]] {
+        assert_eq!(run("bob", args)["data"]["reason"], "reserved", "{args:?}");
+        assert_eq!(scratch.read("a"), "one");
+    }
+    run("ada", &["checkout", "two"]);
+    assert_eq!(scratch.read("a"), "two");
+}
+
+#[test]
 fn a_shared_hold_warns_once_and_only_its_holder_releases_it() {
     let scratch = Scratch::with(&[("a", "a\n")]);
     let (_, held) = scratch.json(&["--agent", "ada", "reserve", "*", "--shared"], "");

@@ -36,8 +36,9 @@ impl Memory {
 
     pub fn view(&mut self, engine: &Engine, path: &str, [first, last]: [usize; 2]) -> Result<View> {
         let view = engine.view(path, first..=last).inspect_err(|error| {
-            if let (Reason::NoFile, Some(path)) = (error.reason(), error.data::<String>("path")) {
-                self.files.remove(&path);
+            // No view of it can bring the memory up to date.
+            if matches!(error.reason(), Reason::NoFile | Reason::Protected | Reason::Binary) {
+                self.files.remove(&engine.resolve(path).unwrap_or_default());
             }
         })?;
         let seen = self.files.entry(view.path.clone());
@@ -56,18 +57,7 @@ impl Memory {
         if receipt.replayed {
             return Ok(receipt);
         }
-        for file in &receipt.files {
-            let Some(used) = uses.get_mut(&file.path) else { continue };
-            if !used.writes_all || !is_merged(file, used) {
-                continue;
-            }
-            if reads_as_sent(engine, &request, &used.spelled) {
-                used.base = None;
-            } else if used.is_assumed {
-                warnings
-                    .push(format!("{}: it changed since you saw it, and was merged", file.path));
-            }
-        }
+        warnings.extend(tell_of_merges(engine, &request, &mut uses, &receipt));
         if !request.dry_run {
             self.note(engine, &request, &uses, &receipt);
         }
@@ -87,7 +77,12 @@ impl Memory {
         let diffs = Vec::from_iter(receipt.diff.split("\ndiff --git "));
         let diffs = if diffs.len() == receipt.files.len() { &diffs[..] } else { &[] };
         for (index, file) in receipt.files.iter().enumerate() {
-            let used = uses.get(file.from.as_ref().unwrap_or(&file.path));
+            let old_path = file.from.as_ref().unwrap_or(&file.path);
+            // An undo sends no text, so it shows no knowledge of a file that was not seen before.
+            if receipt.undoes.is_some() && !self.files.contains_key(old_path) {
+                continue;
+            }
+            let used = uses.get(old_path);
             let diff = diffs.get(index).copied().unwrap_or_default();
             self.wrote(file, used, |seen| moves::since(seen, engine, request, file, diff));
         }
@@ -177,6 +172,31 @@ impl Memory {
         }
         self.files.insert(file.path.clone(), seen);
     }
+}
+
+/// A warning for each whole file that does not read as it was sent, because of an assumed `base`.
+fn tell_of_merges(
+    engine: &Engine,
+    request: &Request,
+    uses: &mut Uses,
+    receipt: &Receipt,
+) -> Vec<String> {
+    let mut warnings = Vec::new();
+    for (path, used) in uses.iter_mut().filter(|(_, used)| used.writes_all) {
+        let has_changed =
+            |base: &String| moves::refusal_since(base, engine, &used.spelled).is_some();
+        let was_merged = match receipt.files.binary_search_by(|file| file.path.cmp(path)) {
+            Ok(index) => is_merged(&receipt.files[index], used),
+            // Writing what was seen changes nothing, whatever the file holds now.
+            Err(_) => used.base.as_ref().is_some_and(has_changed),
+        };
+        if was_merged && reads_as_sent(engine, request, &used.spelled) {
+            used.base = None;
+        } else if was_merged && used.is_assumed {
+            warnings.push(format!("{path}: it changed since you saw it, and keeps that change"));
+        }
+    }
+    warnings
 }
 
 /// Whether the file was no longer the request's `base`.

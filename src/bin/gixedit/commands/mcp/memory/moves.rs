@@ -1,6 +1,6 @@
 //! Works out which lines have moved once the client's edit has landed, and who moved them.
 
-use gixedit::{Edit, Engine, FileChange, FileId, OnStale, Request};
+use gixedit::{Edit, Engine, FileChange, FileId, OnStale, Reason, Request, ToolError};
 
 use super::seen::Mover;
 use super::shifts::Shifts;
@@ -19,28 +19,36 @@ pub fn since(
         _ if file.added == file.removed => Shifts::default(),
         _ => Shifts::unknown(),
     };
-    if file.before.as_ref() == Some(seen) {
+    let is_all_own = file.before.as_ref() == Some(seen);
+    if is_all_own && !diff.is_empty() {
         return (own, Mover::Client);
+    }
+    if file.after.as_ref() == Some(seen) {
+        return (Shifts::default(), Mover::Client);
     }
     let leads_to_it = |path: &&str| engine.resolve(path).is_ok_and(|path| path == file.path);
     let path = request.edits.iter().map(Edit::path).chain([file.path.as_str()]).find(leads_to_it);
     let all = path.and_then(|path| shown_by_a_refusal(seen, engine, path, file));
     let all = all.unwrap_or_else(Shifts::unknown);
-    let mover = if all.is_like(&own) { Mover::Client } else { Mover::Other };
+    let mover = if is_all_own || all.is_like(&own) { Mover::Client } else { Mover::Other };
     (all, mover)
 }
 
-/// A `stale` refusal shows all that changed since a version.
+/// The `stale` refusal that shows all that changed since the version `id`, if anything did.
+pub fn refusal_since(id: &str, engine: &Engine, path: &str) -> Option<ToolError> {
+    let mut probe = Request::from(Edit::append(path, ""));
+    probe.base.insert(path.to_owned(), id.to_owned());
+    probe.on_stale = OnStale::Refuse;
+    engine.prepare(&probe).err().filter(|error| error.reason() == Reason::Stale)
+}
+
 fn shown_by_a_refusal(
     seen: &FileId,
     engine: &Engine,
     path: &str,
     file: &FileChange,
 ) -> Option<Shifts> {
-    let mut probe = Request::from(Edit::append(path, ""));
-    probe.base.insert(path.to_owned(), seen.to_string());
-    probe.on_stale = OnStale::Refuse;
-    let Err(refusal) = engine.prepare(&probe) else { return Some(Shifts::default()) };
+    let refusal = refusal_since(seen.as_str(), engine, path)?;
     // A diff that was cut to fit the error ends in an ellipsis.
     let diff = refusal.data::<String>("diff").filter(|diff| diff.ends_with('\n'))?;
     (refusal.data("present") == file.after).then(|| Shifts::read(&diff).0)

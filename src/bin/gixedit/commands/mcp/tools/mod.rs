@@ -1,6 +1,7 @@
 //! The tools: what each is called, what a model is told about it, and what runs.
 
 mod files;
+mod git;
 mod history;
 mod reservations;
 
@@ -78,6 +79,35 @@ pub static TOOLS: &[Tool] = &[
             its diff.",
         schema: schema::of::<history::History>,
         run: history::history,
+    },
+    Tool {
+        name: "git_checkout",
+        effect: Effect::Overwrites,
+        description: "Switch to a branch or any other revision, or restore `paths` from it, as \
+            git does. `undo` reverses it.",
+        schema: schema::of::<git::Checkout>,
+        run: git::checkout,
+    },
+    Tool {
+        name: "git_new_branch",
+        effect: Effect::Adds,
+        description: "Create a branch at the current commit and switch to it. Local changes stay.",
+        schema: schema::of::<git::NewBranch>,
+        run: git::new_branch,
+    },
+    Tool {
+        name: "git_status",
+        effect: Effect::Reads,
+        description: "Show the current branch, and the changed and untracked files.",
+        schema: schema::of::<git::Status>,
+        run: git::status,
+    },
+    Tool {
+        name: "git_commit",
+        effect: Effect::Adds,
+        description: "Commit exactly these files as they are now. Other staged work stays staged.",
+        schema: schema::of::<git::Commit>,
+        run: git::commit,
     },
     Tool {
         name: "reserve_files",
