@@ -62,7 +62,8 @@ impl Repository {
             round += 1;
             let old = std::mem::replace(&mut line, format!("let {branch} = {round};"));
             let diff = format!(
-                "--- a/{EDITED}\n+++ b/{EDITED}\n@@ -1,3 +1,3 @@\n fn f0() {{\n-{old}\n+{line}\n }}\n"
+                "--- a/{EDITED}\n+++ b/{EDITED}\n@@ -1,3 +1,3 @@\n fn f0() {{\n\
+                 -{old}\n+{line}\n }}\n"
             );
             let elapsed = timed(|| commit(self, branch, &diff));
             assert_eq!(

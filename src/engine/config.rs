@@ -184,7 +184,10 @@ impl Config {
         let disk = Disk::open(&layout.root)
             .map_err(|error| crate::ToolError::io("open the root", &error))?;
         let store: Box<dyn Store> = match &self.state {
-            State::BesideTheFiles => Box::new(StateFolder(usual_state_folder(&layout))),
+            State::BesideTheFiles => Box::new(StateFolder(match bare_repository(&layout) {
+                Some(git_folder) => git_folder.join("gixedit"),
+                None => layout.usual_state_folder(),
+            })),
             State::Folder(folder) => Box::new(StateFolder(layout.keep_state_in(folder))),
             State::Memory => Box::<MemoryStore>::default(),
         };
@@ -207,18 +210,17 @@ impl Config {
     ) -> Result<Engine> {
         let policy = self.policy(layout.protected())?;
         let target = Box::new(Worktree::new(fs, layout.clone())?);
-        Ok(Engine::new(Shared { layout: Some(layout), ..Shared::new(target, store, policy, self) }))
+        let (is_bare, layout) = (bare_repository(&layout).is_some(), Some(layout));
+        Ok(Engine::new(Shared { layout, is_bare, ..Shared::new(target, store, policy, self) }))
     }
 }
 
-/// A bare repository is no work tree, but it has a git folder to keep the state in.
-#[cfg(feature = "fs")]
-fn usual_state_folder(layout: &Layout) -> PathBuf {
-    #[cfg(feature = "git")]
-    if layout.git_folder.is_none()
-        && let Some(bare) = crate::target::branch::Site::around(layout)
-    {
-        return bare.path.join("gixedit");
-    }
-    layout.usual_state_folder()
+#[cfg(all(feature = "fs", not(feature = "git")))]
+fn bare_repository(_layout: &Layout) -> Option<PathBuf> {
+    None
+}
+
+#[cfg(feature = "git")]
+fn bare_repository(layout: &Layout) -> Option<PathBuf> {
+    crate::target::branch::Site::bare(layout)
 }

@@ -115,7 +115,7 @@ impl Engine {
         self.examine_writes()?;
         let Some(layout) = &self.shared.layout else { return Ok("in memory".to_owned()) };
         let root = layout.root.display().to_string();
-        if Site::around(layout).is_some_and(|site| !site.is_work_tree) {
+        if self.shared.is_bare {
             fault("a bare repository has no work tree", "use --target branch:NAME")
         } else if !can_write(&layout.root) {
             fault(format!("{root} cannot be written"), "give this user write permission")

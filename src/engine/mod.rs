@@ -53,7 +53,10 @@ struct Shared {
     config: Config,
     /// Where the target is on disk, if it is.
     #[cfg(feature = "fs")]
+    #[cfg_attr(not(feature = "git"), allow(dead_code))]
     layout: Option<crate::fs::layout::Layout>,
+    /// The root is in a bare repository, all of whose files are git's own.
+    is_bare: bool,
 }
 
 impl Shared {
@@ -70,7 +73,19 @@ impl Shared {
             config,
             #[cfg(feature = "fs")]
             layout: None,
+            is_bare: false,
         }
+    }
+
+    fn check_has_files(&self) -> Result<()> {
+        if self.is_bare {
+            refuse!(
+                Protected,
+                "this is a bare repository, whose files no request may touch; name a target \
+                 such as branch:NAME"
+            );
+        }
+        Ok(())
     }
 
     fn check_writable(&self) -> Result<()> {
@@ -158,6 +173,7 @@ impl Engine {
         buffers: &Buffers,
         journal: Option<&Journal<'_>>,
     ) -> Result<Plan> {
+        self.shared.check_has_files()?;
         self.plan_on(self.overlay(), &Past { shared: &self.shared, journal }, request, buffers)
     }
 

@@ -28,6 +28,7 @@ impl Engine {
         if let Some(commits) = self.commits() {
             return commits.fetch(path);
         }
+        self.shared.check_has_files()?;
         let warning = self.recover_for_reading()?;
         let (path, blob) = self.overlay().read(path)?;
         Ok(Fetched { path, blob, hash_kind: self.shared.target.hash_kind(), warning })

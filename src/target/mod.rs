@@ -1,11 +1,8 @@
 //! The places that a plan can be written to. They see bytes and paths, never a search string.
 //!
-//! | Target | Opened with | An operation is |
-//! |---|---|---|
-//! | A work tree | `Engine::open` | Changed files, on record in the journal. |
-//! | Memory | [`Engine::in_memory`](crate::Engine::in_memory) | The same, in a map. |
-//! | `branch:`, `pr:`, `github:`, `gitea:` | [`Engine::at`](crate::Engine::at) and an [`Address`] | One commit. |
-//! | A [`Target`] of your own | [`Config::with_target`](crate::Config::with_target) | One revision. |
+//! - A work tree, or memory, changes its files in place and keeps a journal.
+//! - [`Engine::at`](crate::Engine::at) commits to an [`Address`]: a branch here or on a forge.
+//! - [`Config::with_target`](crate::Config::with_target) commits to a [`Target`] of your own.
 //!
 //! All of them pass the [`conformance`] suite.
 

@@ -8,9 +8,20 @@ use crate::path::TreePath;
 use crate::target::{Entry, Kind};
 use crate::text::splice;
 use crate::tree::{Blob, Tree};
-use crate::{PlannedFile, Result};
+use crate::{PlannedFile, Reason, Result};
 
 impl Made {
+    /// Like [`changes`](Self::changes), but `None` if the store lacks a side or it is too large, as
+    /// at the edge of a shallow clone. The record is still good then.
+    pub fn known_changes(&self, reader: &Reader<'_>) -> Result<Option<Vec<PlannedFile>>> {
+        match self.changes(reader) {
+            Err(error) if matches!(error.reason(), Reason::Unsupported | Reason::TooLarge) => {
+                Ok(None)
+            }
+            changes => changes.map(Some),
+        }
+    }
+
     /// Its files, sorted, with paths from the top of the store.
     pub fn changes(&self, reader: &Reader<'_>) -> Result<Vec<PlannedFile>> {
         let sides =
@@ -70,7 +81,8 @@ fn differing(sides: [Snapshot<'_>; 2]) -> Result<BTreeMap<TreePath, [Option<Blob
 }
 
 fn is_same(entries: [Option<&Entry>; 2]) -> bool {
-    matches!(entries, [Some(old), Some(new)] if old.id.is_some() && (&old.id, old.kind) == (&new.id, new.kind))
+    let [Some(old), Some(new)] = entries else { return false };
+    old.id.is_some() && old.id == new.id && old.kind == new.kind
 }
 
 fn both<T>(on_side: impl Fn(usize) -> Result<T>) -> Result<[T; 2]> {

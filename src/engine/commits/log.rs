@@ -38,7 +38,7 @@ impl Commits<'_> {
                 continue;
             }
             let must_read = note.is_none() || filter.search.is_some();
-            let files = must_read.then(|| made.changes(&Reader::new(self))).transpose()?;
+            let files = if must_read { made.known_changes(&Reader::new(self))? } else { None };
             if let Some(files) = &files {
                 operation.files = summaries(files);
             }
@@ -60,11 +60,14 @@ impl Commits<'_> {
                 ..note
             });
         };
-        let files = made.changes(&Reader::new(self))?;
+        let operation = logged(&made, note.as_ref());
+        let Some(files) = made.known_changes(&Reader::new(self))? else {
+            return Ok(Operation { diff: Some(String::new()), expired: true, ..operation });
+        };
         Ok(Operation {
             diff: Some(self.shown(&files).map(PlannedFile::diff).collect()),
             files: summaries(&files),
-            ..logged(&made, note.as_ref())
+            ..operation
         })
     }
 

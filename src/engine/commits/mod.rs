@@ -72,7 +72,7 @@ impl<'a> Commits<'a> {
     }
 
     /// The plan's files with their paths from the top of the store.
-    fn from_top(self, plan: &Plan) -> Cow<'_, [PlannedFile]> {
+    fn files_from_top(self, plan: &Plan) -> Cow<'_, [PlannedFile]> {
         let root = self.root();
         if root.is_root() {
             return Cow::Borrowed(&plan.files);
@@ -102,7 +102,7 @@ impl<'a> Commits<'a> {
         let (tip, is_new) = self.tip_or_start()?;
         self.extras.ready(true)?;
         let plan = plan(Reader::new(self).at(tip.as_deref()))?;
-        let files = &self.from_top(&plan);
+        let files = &self.files_from_top(&plan);
         let parent = tip.as_deref();
         self.target.check(&Draft {
             parent,

@@ -31,7 +31,7 @@ impl<'a> Past<'a> {
         is_wanted: impl Fn(&Entry) -> bool,
     ) -> impl Iterator<Item = Result<Vec<u8>>> {
         let Snapshot { reader, revision } = self.snapshot;
-        let (path, mut last_id) = (self.snapshot.from_top(path), None);
+        let (path, mut last_id) = (self.snapshot.whole_path(path), None);
         let mut version_in = move |revision: &str| {
             let snapshot = reader.at(Some(revision));
             let entry = snapshot.find(&path)?.filter(|entry| {

@@ -9,6 +9,8 @@ use crate::engine::keys::key_reused;
 use crate::path::TreePath;
 use crate::{FileChange, LoggedFile, Outcome, PlannedFile, Receipt, Result};
 
+const UNREADABLE: &str = "what the operation's commit changed cannot be read here";
+
 /// An operation that has landed, and its commit's text if it made one.
 pub(super) struct Landed {
     pub receipt: Receipt,
@@ -43,7 +45,13 @@ impl<'a> Commits<'a> {
                 Err(key_reused(&message.operation))
             }
             (Some(made), _) => {
-                let receipt = self.first_reply(reader, &made, work)?;
+                let receipt = Receipt {
+                    id: Some(made.message.operation.clone()),
+                    replayed: true,
+                    undone: made.is_undone,
+                    commit: Some(made.revision.id.clone()),
+                    ..self.first_reply(reader, &made, work)?
+                };
                 Ok(Some(Landed { receipt, text: Some(made.message.text), is_noted }))
             }
             (None, Some(note)) if note.request.as_ref() != Some(request) => {
@@ -58,25 +66,19 @@ impl<'a> Commits<'a> {
 
     /// No commit holds its matches and warnings, but the same request on its parent gives them.
     fn first_reply(self, reader: &Reader<'_>, made: &Made, work: Work<'_>) -> Result<Receipt> {
-        let (changes, root) = (made.changes(reader)?, self.root());
+        let (Some(changes), root) = (made.known_changes(reader)?, self.root()) else {
+            return Ok(Receipt { warnings: vec![UNREADABLE.to_owned()], ..Receipt::empty() });
+        };
         let files: Vec<_> = changes.iter().map(|file| from_root(file.summary(), &root)).collect();
         let results = |files: &[FileChange]| -> Vec<_> {
             files.iter().map(|file| (file.path.clone(), file.after.clone())).collect()
         };
         let again = self.plan_work(reader.at(made.revision.parent.as_deref()), work);
         let again = again.ok().map(|plan| plan.receipt());
-        let receipt =
-            again.filter(|it| results(&it.files) == results(&files)).unwrap_or_else(|| {
-                let diff = self.shown(&changes).map(PlannedFile::diff).collect();
-                Receipt { files, diff, ..Receipt::empty() }
-            });
-        Ok(Receipt {
-            id: Some(made.message.operation.clone()),
-            replayed: true,
-            undone: made.is_undone,
-            commit: Some(made.revision.id.clone()),
-            ..receipt
-        })
+        Ok(again.filter(|it| results(&it.files) == results(&files)).unwrap_or_else(|| {
+            let diff = self.shown(&changes).map(PlannedFile::diff).collect();
+            Receipt { files, diff, ..Receipt::empty() }
+        }))
     }
 
     /// For an operation that made no commit, or whose commit is gone.
@@ -86,7 +88,7 @@ impl<'a> Commits<'a> {
             _ => None,
         });
         let warning = match operation.commit {
-            Some(_) => "the first reply's commit can no longer be read, so it has no diff",
+            Some(_) => UNREADABLE,
             None => "the request changes nothing",
         };
         Receipt {

@@ -111,7 +111,7 @@ impl Snapshot<'_> {
         fits(bytes.len() as u64).map(|()| Blob::new(bytes, mode))
     }
 
-    pub fn from_top(&self, path: &TreePath) -> TreePath {
+    pub fn whole_path(&self, path: &TreePath) -> TreePath {
         self.reader.commits.root().then(path)
     }
 }
@@ -131,7 +131,7 @@ fn for_planning(entry: &Entry) -> tree::Entry {
 
 impl Tree for Snapshot<'_> {
     fn entry(&self, path: &TreePath) -> Result<Option<tree::Entry>> {
-        let entry = self.find(&self.from_top(path))?;
+        let entry = self.find(&self.whole_path(path))?;
         if entry.as_ref().is_some_and(|entry| entry.kind == Kind::Other) {
             refuse!(Unsupported, "{path} is a submodule or the like, which requests cannot enter");
         }
@@ -139,13 +139,13 @@ impl Tree for Snapshot<'_> {
     }
 
     fn read(&self, path: &TreePath, _limits: &Limits) -> Result<Blob> {
-        let from_top = self.from_top(path);
+        let from_top = self.whole_path(path);
         let Some(entry) = self.find(&from_top)? else { refuse!(NoFile, "{path} does not exist") };
         self.blob(&from_top, &entry)
     }
 
     fn list(&self, folder: &TreePath) -> Result<Vec<tree::Entry>> {
-        Ok(self.inside(&self.from_top(folder))?.iter().map(for_planning).collect())
+        Ok(self.inside(&self.whole_path(folder))?.iter().map(for_planning).collect())
     }
 
     fn folders_worth_listing(&self) -> usize {
@@ -163,7 +163,7 @@ impl Tree for Snapshot<'_> {
     #[cfg(feature = "git")]
     fn attributes(&self, path: &TreePath) -> tree::Attributes {
         let is_git = self.reader.commits.extras.git_hash(self.revision).is_some();
-        let is_normalised = is_git && super::attributes::is_text(self, &self.from_top(path));
+        let is_normalised = is_git && super::attributes::is_text(self, &self.whole_path(path));
         let line_end = is_normalised.then_some(crate::text::lines::LF);
         tree::Attributes { line_end, ..tree::Attributes::default() }
     }

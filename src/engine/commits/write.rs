@@ -15,8 +15,8 @@ use crate::journal::record::Record;
 use crate::path::TreePath;
 use crate::target::Draft;
 use crate::{
-    Buffers, FileChange, LoggedFile, Operation, OperationKind, Outcome, Plan, Reason, Receipt,
-    Request, Result, Stage, ToolError,
+    Buffers, ErrorType, FileChange, LoggedFile, Operation, OperationKind, Outcome, Plan, Reason,
+    Receipt, Request, Result, Stage, ToolError,
 };
 
 /// Each lost race is another writer's success, so this only stops a store that never accepts.
@@ -66,7 +66,9 @@ impl Commits<'_> {
         let noted = note.map_or(Ok(()), |note| append(engine, &note));
         drop(turn);
         let with_key = |error: ToolError| match &attempt.key {
-            Some((key, _)) if error.is_recoverable() => error.with_data("key", key),
+            Some((key, _)) if error.error_type() == ErrorType::Transient => {
+                error.with_data("key", key)
+            }
             _ => error,
         };
         let Landed { mut receipt, text, .. } = result.map_err(with_key)?;
@@ -106,7 +108,7 @@ impl Commits<'_> {
             let draft = Draft {
                 parent: tip.as_deref(),
                 message: &message.print(),
-                files: &self.from_top(&plan),
+                files: &self.files_from_top(&plan),
                 is_new,
                 is_dry_run: options.dry_run,
                 key: attempt.key.as_ref().map(|(key, _)| key.as_str()),
@@ -194,7 +196,7 @@ impl Commits<'_> {
             Err(error) => {
                 // A server that has just failed is not asked where links lead.
                 let tip = attempt.tip.as_deref().filter(|_| error.reason() != Reason::Remote);
-                let mut named = named(reader.at(tip), attempt.work);
+                let mut named = named(reader.at(tip), attempt.work, error);
                 named.sort();
                 named.dedup();
                 let named = named.iter().map(|path| root.then(path).to_string());
@@ -211,14 +213,14 @@ impl Commits<'_> {
     }
 }
 
-fn named(snapshot: Snapshot<'_>, work: Work<'_>) -> Vec<TreePath> {
+fn named(snapshot: Snapshot<'_>, work: Work<'_>, error: &ToolError) -> Vec<TreePath> {
     match work {
         Work::Request(request) => {
             let edits = request.edits.iter().take(MAX_NAMED);
             edits.filter_map(|edit| snapshot.overlay().locate(edit.path()).ok()).collect()
         }
         Work::Plan(plan) => plan.paths().take(MAX_NAMED).cloned().collect(),
-        Work::Undo(_) => Vec::new(),
+        Work::Undo(_) => error.data("path").into_iter().collect(),
     }
 }
 

@@ -27,8 +27,8 @@ impl Forge {
         draft: &Draft<'_>,
     ) -> Result<Option<String>> {
         let Activation { call, expected } = activation;
-        // Neither forge takes the old tip as a condition. GitHub would accept the commit on a branch
-        // that was set back, and Gitea on any whose changed files are as they were.
+        // Neither forge takes the old tip as a condition. GitHub would accept the commit on a
+        // branch that was set back, and Gitea on any whose changed files are as they were.
         if self.tip()? != *expected {
             return self.lost_race(draft);
         }
@@ -69,7 +69,11 @@ impl Forge {
                 Err(_) if may_repeat => {}
                 Err(trouble) => return Err(unsure(self.client.failure(call, &trouble))),
                 // A read can lag behind the write that won.
-                Ok(reply) if is_overtaken(&reply) => return self.lost_race(draft),
+                Ok(reply) if says(&reply, &["fast forward"]) => return self.lost_race(draft),
+                Ok(reply) if says(&reply, &["protected branch", "rule violation"]) => {
+                    let error = self.client.rejection(call, &reply);
+                    return Err(error.clone().recast(Reason::Denied, error.message()));
+                }
                 Ok(reply) if reply.is_success() => {
                     refuse!(
                         Remote,
@@ -81,7 +85,7 @@ impl Forge {
         }
     }
 
-    /// The commit with the draft's message, whose trailers are its own, if it came after its parent.
+    /// The commit since the draft's parent that has its message, and so its trailers.
     fn own_commit(&self, tip: &str, draft: &Draft<'_>) -> Result<Option<String>> {
         for revision in self.history(tip).take(Reach::FAR.operations) {
             match revision? {
@@ -110,7 +114,8 @@ impl Forge {
     }
 }
 
-fn is_overtaken(reply: &Reply) -> bool {
+/// GitHub gives one status for unlike causes, and only its words tell them apart.
+fn says(reply: &Reply, phrases: &[&str]) -> bool {
     let message = reply.message().to_ascii_lowercase().replace('-', " ");
-    matches!(reply.status, 409 | 422) && message.contains("fast forward")
+    matches!(reply.status, 409 | 422) && phrases.iter().any(|phrase| message.contains(phrase))
 }

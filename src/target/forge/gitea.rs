@@ -12,6 +12,7 @@ use crate::{PlannedFile, Reason, Result, ToolError};
 
 const HEADERS: [(&str, &str); 1] = [("Accept", "application/json")];
 const MAX_PATH_CHARACTERS: usize = 500;
+const LFS_POINTER: &[u8] = b"version https://git-lfs.github.com/spec/";
 
 struct Gitea;
 
@@ -31,7 +32,11 @@ impl Api for Gitea {
     }
 
     fn revision(&self, name: &str) -> String {
-        format!("/git/commits/{}?stat=false&files=false", name.replace('/', "%2F"))
+        self.commit(&name.replace('/', "%2F"))
+    }
+
+    fn commit(&self, id: &str) -> String {
+        format!("/git/commits/{id}?stat=false&verification=false&files=false")
     }
 
     fn commits_query(&self) -> &'static str {
@@ -113,6 +118,8 @@ fn beyond_the_api(file: &PlannedFile) -> Option<&'static str> {
         _ if file.moved_from().into_iter().chain([file.path()]).any(is_unusable) => {
             Some("change a path that starts with - or : or has over 500 characters")
         }
+        // Gitea would store the pointer as the content of a new LFS object.
+        Some(_) if file.old().starts_with(LFS_POINTER) => Some("edit or move a file in Git LFS"),
         Some(Kind::Link) => Some("write or move a link"),
         Some(new) if new != old => Some("set a file's mode"),
         _ => None,
@@ -124,11 +131,12 @@ fn change(file: &PlannedFile) -> Value {
     let Some(content) = file.new_bytes().map(|bytes| BASE64_STANDARD.encode(bytes)) else {
         return json!({"operation": "delete", "path": path, "sha": sha});
     };
-    match (sha, file.moved_from()) {
-        (None, _) => json!({"operation": "create", "path": path, "content": content}),
-        (_, None) => json!({"operation": "update", "path": path, "sha": sha, "content": content}),
-        (_, Some(from)) => {
-            json!({"operation": "update", "path": path, "from_path": from, "sha": sha, "content": content})
-        }
+    if sha.is_none() {
+        return json!({"operation": "create", "path": path, "content": content});
     }
+    let mut update = json!({"operation": "update", "path": path, "sha": sha, "content": content});
+    if let Some(from) = file.moved_from() {
+        update["from_path"] = json!(from);
+    }
+    update
 }

@@ -35,6 +35,10 @@ impl Api for GitHub {
         format!("/commits/{name}")
     }
 
+    fn commit(&self, id: &str) -> String {
+        format!("/git/commits/{id}")
+    }
+
     fn commits_query(&self) -> &'static str {
         "per_page=100"
     }

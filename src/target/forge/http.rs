@@ -237,7 +237,8 @@ impl Client {
             origin => origin.map_or("another place".to_owned(), |origin| origin.to_string()),
         };
         let what = format!(
-            "it redirects to {elsewhere}, which is not followed; if the API has moved, give its new address"
+            "it redirects to {elsewhere}, which is not followed; if the API has moved, give \
+             its new address"
         );
         Err(Trouble { what, retry: Retry::Never })
     }

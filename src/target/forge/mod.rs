@@ -31,6 +31,9 @@ trait Api: Send + Sync {
     /// The path of the commit that any revision names.
     fn revision(&self, name: &str) -> String;
 
+    /// The path of the commit with this id, with as little else as may be.
+    fn commit(&self, id: &str) -> String;
+
     /// Asks for the largest page of commits, with as little of each as may be.
     fn commits_query(&self) -> &'static str;
 
@@ -102,7 +105,7 @@ impl Forge {
     }
 
     fn commit_with_id(&self, id: &str) -> Result<wire::Commit> {
-        self.client.json(&Call::get(format!("/git/commits/{}", encoded(id))))
+        self.client.json(&Call::get(self.api.commit(&encoded(id))))
     }
 
     fn blob(&self, id: &str) -> Result<Option<Vec<u8>>> {

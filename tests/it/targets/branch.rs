@@ -196,7 +196,8 @@ fn the_root_confines_a_branch_too() {
         |args: &[&'static str]| [&["-C", "sub", "--root", "."], args, &APPLY[1..]].concat();
     assert_eq!(repository.refusal(&inside(&["apply"]), append("../top", "c")), "outside_root");
     assert_eq!(repository.refusal(&inside(&["undo"]), ""), "no_operation");
-    let based = json!({"edits": [append("f", "b")], "base": {"f": outer["files"][0]["before"]}, "on_stale": "refuse"});
+    let base = json!({"f": outer["files"][0]["before"]});
+    let based = json!({"edits": [append("f", "b")], "base": base, "on_stale": "refuse"});
     assert!(
         !repository.json(&inside(&["apply"]), based.to_string()).1.to_string().contains("secret")
     );
@@ -211,7 +212,10 @@ fn the_root_confines_a_branch_too() {
 fn the_commits_alone_carry_keys_undo_and_the_log() {
     let repository = Repository::with(&[("f", "a\nb\nc\n")]);
     let request = json!({
-        "edits": [{"op": "replace", "path": "f", "old": "a", "new": "A"}, {"op": "move", "path": "f", "to": "g"}],
+        "edits": [
+            {"op": "replace", "path": "f", "old": "a", "new": "A"},
+            {"op": "move", "path": "f", "to": "g"}
+        ],
         "key": "k\nGixedit-Key: other", "agent": "ann\n", "message": "Move\n\nGixedit-Key: third"
     });
     let mut first = repository.done(&APPLY, &request);
@@ -245,6 +249,32 @@ fn the_commits_alone_carry_keys_undo_and_the_log() {
     assert_eq!(clone.ask("show topic:f"), "a\nb\nc\nother\nthird");
     assert_eq!(clone.done(&APPLY, &request)["undone"], true);
     assert!(clone.root.join("gixedit").is_dir());
+}
+
+#[test]
+fn a_shallow_clone_still_knows_its_newest_key() {
+    let repository = Repository::with(&[("f", "a\n")]);
+    let first = repository.done(&apply_with(&["--key", "k"]), append("f", "b"));
+    let clone = Repository(Scratch::new());
+    clone
+        .ask(&format!("clone -q --bare --depth 1 -b topic file://{} .", repository.root.display()));
+    assert_eq!(
+        clone.done(&["log", "--target", "branch:topic"], "")["operations"][0]["id"],
+        first["id"]
+    );
+    let again = clone.done(&apply_with(&["--key", "k"]), append("f", "b"));
+    assert_eq!((&again["replayed"], &again["commit"]), (&json!(true), &first["commit"]));
+    assert_eq!(clone.refusal(&["undo", "--target", "branch:topic"], ""), "unsupported");
+}
+
+#[test]
+fn a_bare_repositorys_own_files_are_out_of_reach() {
+    let bare = Repository::with(&[("config", "a\n")]).bare_clone();
+    assert_eq!(bare.refusal(&["apply"], append("hooks/update", "b")), "protected");
+    assert_eq!(bare.refusal(&["view", "config"], ""), "protected");
+    bare.done(&apply_with(&["-C", "refs"]), append("config", "b"));
+    assert_eq!(bare.ask("show topic:config"), "a\nb");
+    assert_eq!(bare.done(&["log", "-n", "1"], "")["operations"][0]["target"], "branch:topic");
 }
 
 #[test]
@@ -294,6 +324,32 @@ fn the_work_trees_log_lists_it_and_only_its_id_undoes_it() {
     assert_eq!(reply["commit"], repository.ask("rev-parse topic^"));
     assert_eq!(repository.ask("show topic:f"), "a");
     assert_eq!(repository.done(&["log", id], "")["undone"], true);
+}
+
+#[test]
+fn stored_trailers_and_notes_stay_readable() {
+    let repository = Repository::with(&[("f", "a\n")]);
+    repository.ask("mv f g");
+    let message = "Move f\n\nGixedit-Operation: def1004478608b28\nGixedit-Target: branch:topic\n\
+                   Gixedit-Agent: ann%0A\nGixedit-Key: k\nGixedit-Request: \
+                   7dfafc028e6cd5dbba7944186f89dd3eb34321f6b7f86a036209267f32d7ab8a\n\
+                   Gixedit-Move: f -> g\nGixedit-Later: ignored\n";
+    repository.git(&["commit", "-qm", message]);
+    repository.ask("branch topic");
+    let note = json!({
+        "id": "1", "time": "2020-01-01T00:00:00.000Z", "agent": null, "kind": "apply",
+        "target": "branch:topic", "outcome": "refused", "reason": "no_match", "message": null,
+        "key": null, "files": [{"path": "f"}]
+    });
+    repository.write(".git/gixedit/targets", format!("\n{note}"));
+
+    let log = &repository.done(&["log", "--target", "branch:topic"], "")["operations"];
+    assert_eq!(
+        (&log[0]["agent"], &log[0]["files"][0]["from"], &log[1]),
+        (&json!("ann\n"), &json!("f"), &note)
+    );
+    let request = json!({"op": "move", "path": "f", "to": "g"});
+    assert_eq!(repository.done(&apply_with(&["--key", "k"]), request)["id"], "def1004478608b28");
 }
 
 #[test]

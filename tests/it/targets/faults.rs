@@ -161,6 +161,18 @@ fn a_branch_that_moves_is_planned_on_again_but_not_for_ever() {
 }
 
 #[test]
+fn a_protected_branch_is_denied_at_once() {
+    let (github, words) = (github(), json!({"message": "Protected branch update failed"}));
+    let proxy = proxy(&github.server.url, ALWAYS, is_activation, move |_, _| {
+        Some(Response::new(422, words.clone()))
+    });
+    assert_eq!(
+        (reason(&apply(&github, &proxy, &[])), keys_of_activations(&proxy).len()),
+        ("denied", 1)
+    );
+}
+
+#[test]
 fn a_short_rate_limit_is_waited_for_and_a_long_one_reported() {
     let github = github();
     let limited = |reply: fn() -> Response| {

@@ -36,6 +36,7 @@ fn large_files_long_folders_and_modes_survive_and_the_rest_is_refused() {
     let Some(gitea) = Gitea::shared() else { return };
     let source = Repository::with(&[("large é#", &"line\n".repeat(1000))]);
     (0..12).for_each(|n| source.write(&format!("many/{n:02}"), "a\n"));
+    source.write("pointer", "version https://git-lfs.github.com/spec/v1\n");
     source.put("run", &Node::File(0o755, b"a\n".into()));
     source.put("link", &Node::Link("many/11".into()));
     source.commit_all();
@@ -46,6 +47,7 @@ fn large_files_long_folders_and_modes_survive_and_the_rest_is_refused() {
         json!({"op": "copy", "path": "run", "to": "again"}),
         json!({"op": "move", "path": "link", "to": "other"}),
         json!({"op": "move", "path": "run", "to": "run/inside"}),
+        json!({"op": "move", "path": "pointer", "to": "other"}),
         append("-option", "a"),
     ] {
         let refusal =
@@ -53,7 +55,8 @@ fn large_files_long_folders_and_modes_survive_and_the_rest_is_refused() {
         assert_eq!(reason(&refusal), "unsupported", "{edit}");
     }
     assert!(watched.writes().is_empty());
-    let edits = json!([append("large é#", "end"), append("link", "b"), append("run", "b"), {"op": "move", "path": "run", "to": "bin/run"}]);
+    let moved = json!({"op": "move", "path": "run", "to": "bin/run"});
+    let edits = json!([append("large é#", "end"), append("link", "b"), append("run", "b"), moved]);
     let reply = done(bot.run("main", &["apply"], edits));
     for file in reply["files"].as_array().unwrap() {
         let entry = format!(
@@ -70,7 +73,7 @@ fn large_files_long_folders_and_modes_survive_and_the_rest_is_refused() {
 #[test]
 fn a_new_branch_starts_where_asked_and_is_published_once() {
     let Some(gitea) = Gitea::shared() else { return };
-    let source = Repository::with(&[("f", "old\n")]);
+    let source = Repository::made_by(&["--object-format=sha256"], &[("f", "old\n")]);
     source.ask("tag -a -m v1 releases/v1");
     source.write("f", "new\n");
     source.commit_all();

@@ -60,7 +60,8 @@ impl Gitea {
              [repository]\nROOT = {root}/repositories\n\
              [database]\nDB_TYPE = sqlite3\nSQLITE_JOURNAL_MODE = WAL\nSQLITE_TIMEOUT = 20000\n\
              [security]\nINSTALL_LOCK = true\n\
-             [api]\nMAX_RESPONSE_ITEMS = 10\nDEFAULT_GIT_TREES_PER_PAGE = 5\nDEFAULT_MAX_BLOB_SIZE = 1000\n\
+             [api]\nMAX_RESPONSE_ITEMS = 10\nDEFAULT_GIT_TREES_PER_PAGE = 5\n\
+             DEFAULT_MAX_BLOB_SIZE = 1000\n\
              [cron]\nENABLED = false\n[cron.update_checker]\nENABLED = false\n\
              [actions]\nENABLED = false\n[log]\nLEVEL = Error\n"
         );
@@ -79,9 +80,8 @@ impl Gitea {
             String::from_utf8(output.stdout).unwrap()
         };
         run("migrate");
-        run(
-            "admin user create --username bot --random-password --email bot@example.invalid --must-change-password=false",
-        );
+        run("admin user create --username bot --random-password --email bot@example.invalid \
+             --must-change-password=false");
         let token = run("admin user generate-access-token --username bot --scopes all --raw");
         let token = token.split_whitespace().last().unwrap().to_owned();
         let process = command("web").stdout(Stdio::null()).stderr(Stdio::null()).spawn().unwrap();
@@ -110,11 +110,11 @@ impl Gitea {
 
     /// A bot for a new repository, which is empty unless there is a `source` to push.
     pub fn bot(&self, name: &str, source: Option<&Repository>) -> Bot {
-        let created = self.call(
-            "POST",
-            "/user/repos",
-            json!({"name": name, "private": true, "default_branch": "main"}),
-        );
+        let format = source.map_or("sha1".into(), |it| it.ask("rev-parse --show-object-format"));
+        let settings = json!({
+            "name": name, "private": true, "default_branch": "main", "object_format_name": format
+        });
+        let created = self.call("POST", "/user/repos", settings);
         assert_eq!(created["name"], name, "{created}");
         if let Some(source) = source {
             let remote = self.url.replace("://", &format!("://bot:{}@", self.token));

@@ -92,7 +92,8 @@ impl Api {
             }
             ("GET", ["commits"]) => {
                 let range = [parameter("sha")?, &format!("--skip={skipped}"), &format!("-{PAGE}")];
-                let listed = |it: Value| json!({"sha": it["sha"], "parents": it["parents"], "commit": it, "committer": null});
+                let listed =
+                    |it: Value| json!({"sha": it["sha"], "parents": it["parents"], "commit": it});
                 ok(self.commits(&range).into_iter().map(listed).collect())
             }
             ("GET", ["commits", name]) => {
@@ -150,11 +151,13 @@ impl Api {
     fn commits(&self, range: &[&str]) -> Vec<Value> {
         let log = self.fed(&[&["log", "-z", "--format=%H%n%T%n%P%n%cI%n%B"], range].concat(), b"");
         let commits = log.split_terminator('\0').map(|commit| {
-            let [sha, tree, parents, date, message] = commit.splitn(5, '\n').collect::<Vec<_>>()[..] else {
-                panic!("{commit}")
-            };
+            let lines: Vec<&str> = commit.splitn(5, '\n').collect();
+            let [sha, tree, parents, date, message] = lines.try_into().unwrap();
             let parents = Vec::from_iter(parents.split_whitespace().map(|sha| json!({"sha": sha})));
-            json!({"sha": sha, "tree": {"sha": tree}, "parents": parents, "committer": {"date": date}, "message": message.trim_end()})
+            json!({
+                "sha": sha, "tree": {"sha": tree}, "parents": parents,
+                "committer": {"date": date}, "message": message.trim_end()
+            })
         });
         commits.collect()
     }
@@ -164,7 +167,8 @@ impl Api {
         let entries = listed.split_terminator('\0').map(|line| {
             let (facts, path) = line.split_once('\t').unwrap();
             let facts: Vec<&str> = facts.split_whitespace().collect();
-            json!({"path": path, "mode": facts[0], "type": facts[1], "sha": facts[2], "size": facts[3].parse::<u64>().ok()})
+            let size = facts[3].parse::<u64>().ok();
+            json!({"path": path, "mode": facts[0], "type": facts[1], "sha": facts[2], "size": size})
         });
         json!({"sha": sha, "truncated": false, "tree": entries.collect::<Value>()})
     }
