@@ -140,10 +140,12 @@ fn examine_forge(variable: &str, more: &str) -> Verdict {
 }
 
 fn examine_program(program: Program) -> Verdict {
-    let found = program.find().map(|path| path.display().to_string());
-    found.or_else(|_| {
-        fault("it is not on PATH; only --publish on pr: needs it", program.install_command())
-    })
+    match program.find() {
+        Some(path) => Ok(path.display().to_string()),
+        None => {
+            fault("it is not on PATH; only --publish on pr: needs it", program.install_command())
+        }
+    }
 }
 
 /// Whether files could be made in `folder`, which need not exist yet.

@@ -37,24 +37,23 @@ impl Program {
     }
 
     /// Looks on `PATH`, but not in a relative folder, where an edit could have put a program.
-    pub fn find(self) -> Result<PathBuf> {
+    pub fn find(self) -> Option<PathBuf> {
         let file = format!("{}{}", self.name(), std::env::consts::EXE_SUFFIX);
         let path = std::env::var_os("PATH").unwrap_or_default();
         let folders = std::env::split_paths(&path).filter(|folder| folder.is_absolute());
-        folders.map(|folder| folder.join(&file)).find(|path| can_run(path)).ok_or_else(|| {
-            let (name, install) = (self.name(), self.install_command());
-            let message = format!(
-                "publishing needs `{name}`, which is not on PATH; install it with `{install}`"
-            );
-            ToolError::new(Reason::NoProgram, message)
-                .with_data("program", name)
-                .with_data("install", install)
-        })
+        folders.map(|folder| folder.join(&file)).find(|path| can_run(path))
+    }
+
+    /// Refuses unless both are there, and names all that is missing at once.
+    pub fn check_both() -> Result<()> {
+        let missing =
+            Vec::from_iter([Self::Git, Self::Gh].into_iter().filter(|it| it.find().is_none()));
+        if missing.is_empty() { Ok(()) } else { Err(not_found(&missing)) }
     }
 
     /// Runs it with no shell and no prompt.
     pub fn run(self, folder: &Path, arguments: &[String]) -> Result<Ran> {
-        let mut command = Command::new(self.find()?);
+        let mut command = Command::new(self.find().ok_or_else(|| not_found(&[self]))?);
         command.args(arguments).current_dir(folder).stdin(Stdio::null());
         command.env("GIT_TERMINAL_PROMPT", "0").env("GH_PROMPT_DISABLED", "1");
         REDIRECTING.iter().for_each(|name| _ = command.env_remove(name));
@@ -64,6 +63,15 @@ impl Program {
         let [out, err] = [output.stdout, output.stderr].map(|bytes| without_secrets(&bytes));
         Ok(Ran { status: output.status.code(), out, err })
     }
+}
+
+fn not_found(missing: &[Program]) -> ToolError {
+    let names = Vec::from_iter(missing.iter().map(|program| program.name()));
+    let install = Vec::from_iter(missing.iter().map(|it| it.install_command())).join(" && ");
+    let message = format!("publishing needs {} on PATH; run `{install}`", names.join(" and "));
+    ToolError::new(Reason::NoProgram, message)
+        .with_data("programs", names)
+        .with_data("install", install)
 }
 
 fn can_run(path: &Path) -> bool {

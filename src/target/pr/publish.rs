@@ -25,8 +25,7 @@ impl<'a> Publisher<'a> {
         if !repo.allow_programs {
             refuse!(Denied, "publishing runs git and gh, and the host lets no program run");
         }
-        Program::Git.find()?;
-        Program::Gh.find()?;
+        Program::check_both()?;
         let (config, branch) = (repo.gix.config_snapshot(), &*address.branch);
         let settings = [
             format!("branch.{branch}.pushRemote"),

@@ -145,8 +145,8 @@ fn a_missing_program_or_remote_is_found_before_anything_changes() {
     let it = Publishing::new();
     let refusal = it.publish(&[], "b");
     assert_eq!(
-        (refusal.0, reason(&refusal), &refusal.1["data"]["program"]),
-        (3, "no_program", &json!("gh"))
+        (refusal.0, reason(&refusal), &refusal.1["data"]["programs"]),
+        (3, "no_program", &json!(["gh"]))
     );
     let install = refusal.1["data"]["install"].as_str().unwrap();
     assert!(
@@ -156,7 +156,7 @@ fn a_missing_program_or_remote_is_found_before_anything_changes() {
     it.repository.ask("remote remove origin");
     assert_eq!(reason(&it.publish(&[], "b")), "no_repository");
     fs::remove_file(it.programs.root.join("git")).unwrap();
-    assert_eq!(it.publish(&[], "b").1["data"]["program"], "git");
+    assert_eq!(it.publish(&[], "b").1["data"]["programs"], json!(["git"]));
     assert_eq!(it.repository.ask("branch --format=%(refname)"), "refs/heads/main");
     assert_eq!(it.repository.ask("worktree list").lines().count(), 1);
 }
