@@ -33,6 +33,8 @@ pub struct Address {
     pub(crate) publish: bool,
     pub(crate) api_url: Option<String>,
     pub(crate) token: Option<Secret>,
+    /// If `api_url` comes from the state and not the caller: a hash of the token that it had.
+    pub(crate) known_token: Option<String>,
     pub(crate) ca_file: Option<PathBuf>,
     pub(crate) allow_http: bool,
     pub(crate) timeout: Duration,
@@ -86,7 +88,7 @@ impl Address {
 
     /// Where the forge's API is. For `github:` the default is `https://api.github.com`.
     pub fn api_url(self, url: impl Into<String>) -> Self {
-        Self { api_url: Some(url.into()), ..self }
+        Self { api_url: Some(url.into()), known_token: None, ..self }
     }
 
     /// The forge's token. By default it is `GITHUB_TOKEN` or `GITEA_TOKEN` from the environment.
@@ -154,6 +156,7 @@ impl FromStr for Address {
             publish: false,
             api_url: None,
             token: None,
+            known_token: None,
             ca_file: None,
             allow_http: false,
             timeout: Duration::from_secs(20),

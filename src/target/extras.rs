@@ -29,6 +29,11 @@ pub(crate) trait Extras: Send + Sync {
         Ok(())
     }
 
+    /// Tells the token in use from others, without giving it away.
+    fn token_hash(&self) -> Option<String> {
+        None
+    }
+
     /// A key for a request that has none, where a call can fail after its commit has landed.
     fn fresh_key(&self) -> Option<String> {
         None

@@ -26,6 +26,9 @@ pub(super) struct Note {
     /// The hash of a request that has a key.
     #[serde(default, skip_serializing_if = "is_default")]
     pub request: Option<String>,
+    /// Only the token with this hash is sent to `place` again unasked.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub token_hash: Option<String>,
 }
 
 pub(super) struct Notes(Vec<u8>);

@@ -67,6 +67,7 @@ impl Engine {
     /// Where an operation in the [`log`](Self::log) went, if it went to an [`Address`].
     ///
     /// The engine [`at`](Self::at) that address can undo it. This one never does so by itself.
+    /// A forge's address takes only the token that it had then, unless its `api_url` is set anew.
     pub fn address_of(&self, id: &str) -> Result<Option<Address>> {
         Ok(Notes::read(self)?.having("id", id).next().as_ref().and_then(address_in))
     }
@@ -135,7 +136,10 @@ fn open_forge(address: &Address) -> Result<Attached> {
 fn address_in(note: &Note) -> Option<Address> {
     let address: Address = note.operation.target.parse().ok()?;
     Some(match note.place.as_deref().filter(|_| address.scheme.is_forge()) {
-        Some(url) => address.api_url(url),
+        Some(url) => {
+            let known_token = Some(note.token_hash.clone().unwrap_or_default());
+            Address { known_token, ..address.api_url(url) }
+        }
         None => address,
     })
 }

@@ -209,7 +209,8 @@ impl Commits<'_> {
                 }
             }
         };
-        Some(Note { operation, place: self.place.map(str::to_owned), request })
+        let (place, token_hash) = (self.place.map(str::to_owned), self.extras.token_hash());
+        Some(Note { operation, place, request, token_hash })
     }
 }
 

@@ -148,7 +148,23 @@ impl Client {
         }
         let (agent, base) =
             (origin.connect(address)?, format!("{api_url}/repos/{}", address.repository));
-        Ok(Self { agent, origin, base, token, token_variable, headers })
+        let client = Self { agent, origin, base, token, token_variable, headers };
+        // The variable may hold another server's token by now, or the state be a stranger's.
+        if address.known_token.as_ref().zip(client.token_hash()).is_some_and(|(was, is)| *was != is)
+        {
+            refuse!(
+                Denied,
+                "the operation went to {api_url} with another token; to send this one there, \
+                 give that address as --api-url"
+            );
+        }
+        Ok(client)
+    }
+
+    pub fn token_hash(&self) -> Option<String> {
+        let digest =
+            Sha256::new_with_prefix(&self.base).chain_update(self.token.as_ref()?).finalize();
+        Some(format!("{:.16}", hex::encode(digest)))
     }
 
     pub fn has_token(&self) -> bool {

@@ -162,7 +162,9 @@ impl Target for Forge {
     }
 
     fn commit(&self, draft: &Draft<'_>) -> Result<Option<String>> {
-        self.activate(&self.api.create(self, draft, draft.key.unwrap_or_default())?, draft)
+        // A bot may send one request with one key to many repositories.
+        let key = format!("{} {}", self.address, draft.key.unwrap_or_default());
+        self.activate(&self.api.create(self, draft, &key)?, draft)
     }
 
     fn check(&self, draft: &Draft<'_>) -> Result<()> {
@@ -210,6 +212,10 @@ impl Extras for Forge {
             );
         }
         if self.address.publish { self.base_branch().map(drop) } else { Ok(()) }
+    }
+
+    fn token_hash(&self) -> Option<String> {
+        self.client.token_hash()
     }
 
     fn fresh_key(&self) -> Option<String> {

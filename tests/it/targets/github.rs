@@ -38,8 +38,11 @@ fn an_id_is_enough_to_undo_on_the_machine_that_applied() {
         "github:owner/name@main"
     );
     assert_eq!(reason(&bot.run_plain(&["undo"], "")), "no_operation");
+    let for_elsewhere = [("GITHUB_TOKEN", "token-of-another-server")];
+    let undo = ["undo", reply["id"].as_str().unwrap()];
+    assert_eq!(reason(&super::run_with(&bot.home, &for_elsewhere, &undo, "")), "denied");
     assert_eq!(github.server.seen().len(), calls);
-    done(bot.run_plain(&["undo", reply["id"].as_str().unwrap()], ""));
+    done(bot.run_plain(&undo, ""));
     assert_eq!((github.repository.ask("show main:f"), github.commits()), ("a".into(), 3));
     assert!(!bot.home.read(".gixedit/targets").contains(TOKEN));
 }
