@@ -1,6 +1,8 @@
 //! Every call that reads or changes the work tree, behind one trait so that tests can make it fail.
 
 mod disk;
+#[cfg(all(test, feature = "git"))]
+pub(crate) mod faulty;
 pub(crate) mod layout;
 pub(crate) mod lock;
 mod platform;

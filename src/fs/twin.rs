@@ -66,7 +66,7 @@ impl Twin {
         Self(Arc::new(Mutex::new(self.world().clone())))
     }
 
-    fn call(&self) -> io::Result<MutexGuard<'_, World>> {
+    pub fn call(&self) -> io::Result<MutexGuard<'_, World>> {
         let mut world = self.world();
         world.count_call().map(|()| world)
     }

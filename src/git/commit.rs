@@ -129,7 +129,9 @@ impl Workspace<'_> {
         object: Option<Object>,
         ignored: &mut Ignored<'_>,
     ) -> Result<()> {
-        let is_new = object.is_some() && self.index.positions(path).is_empty();
+        let is_new = object.is_some()
+            && self.index.positions(path).is_empty()
+            && self.trees.at(self.tree, path)?.is_none();
         if is_new && ignored.covers(path, false)? {
             let message =
                 format!("git ignores {path}, so it is not committed; `git add -f` it first");

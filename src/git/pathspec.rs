@@ -17,18 +17,25 @@ pub(super) struct Pathspecs {
 
 impl Pathspecs {
     pub fn new(workspace: &Workspace<'_>, given: &[&str]) -> Result<Self> {
-        let mut unmatched = Vec::new();
-        let patterns = given.iter().map(|spec| parse(spec, false)).collect::<Result<Vec<_>>>()?;
-        for (spec, pattern) in given.iter().zip(&patterns).filter(|(_, p)| !p.is_excluded()) {
-            unmatched.push(((*spec).to_owned(), search(workspace, vec![pattern.clone()])?));
+        let patterns = given.iter().map(|&spec| Ok((spec, parse(workspace, spec, false)?)));
+        let mut patterns = patterns.collect::<Result<Vec<_>>>()?;
+        if patterns.iter().all(|(_, pattern)| pattern.is_excluded()) {
+            patterns.push((".", parse(workspace, ".", false)?));
         }
-        Ok(Self { all: search(workspace, patterns)?, unmatched })
+        let selecting = patterns.iter().filter(|(_, pattern)| !pattern.is_excluded());
+        let unmatched = selecting
+            .map(|(spec, pattern)| Ok((spec.to_string(), search(workspace, [pattern.clone()])?)));
+        let unmatched = unmatched.collect::<Result<_>>()?;
+        Ok(Self {
+            all: search(workspace, patterns.into_iter().map(|(_, pattern)| pattern))?,
+            unmatched,
+        })
     }
 
     /// The path from the top that `spec` names, with no character taken as a glob.
     pub fn literal(workspace: &Workspace<'_>, spec: &str) -> Result<Vec<u8>> {
-        let search = search(workspace, vec![parse(spec, true)?])?;
-        Ok(search.patterns().next().map(|pattern| pattern.path().to_vec()).unwrap_or_default())
+        let path = from_top(workspace, parse(workspace, spec, true)?)?;
+        Ok(if path == b"." { Vec::new() } else { path })
     }
 
     pub fn select(&mut self, path: &BStr, is_folder: bool) -> bool {
@@ -51,19 +58,35 @@ impl Pathspecs {
     }
 }
 
-fn parse(spec: &str, is_literal: bool) -> Result<Pattern> {
+fn parse(workspace: &Workspace<'_>, spec: &str, is_literal: bool) -> Result<Pattern> {
     if spec.starts_with("~/") {
         refuse!(OutsideRoot, "{spec} is outside the root");
     }
     let defaults = Defaults { literal: is_literal, ..Defaults::default() };
     match gix::pathspec::parse(spec.as_bytes(), defaults) {
-        Ok(pattern) if pattern.attributes.is_empty() => Ok(pattern),
-        Ok(_) => refuse!(Unsupported, "'{spec}': pathspecs cannot select by attribute"),
+        Ok(pattern) if !pattern.attributes.is_empty() => {
+            refuse!(Unsupported, "'{spec}': pathspecs cannot select by attribute")
+        }
+        // gix would match only the names that start with a dot.
+        Ok(pattern) if !is_literal && from_top(workspace, pattern.clone())? == b"." => parse(
+            workspace,
+            if pattern.is_excluded() { ":(top,exclude)*" } else { ":(top)*" },
+            false,
+        ),
+        Ok(pattern) => Ok(pattern),
         Err(error) => refuse!(Malformed, "'{spec}' is not a pathspec: {error}"),
     }
 }
 
-fn search(workspace: &Workspace<'_>, patterns: Vec<Pattern>) -> Result<Search> {
+fn from_top(workspace: &Workspace<'_>, pattern: Pattern) -> Result<Vec<u8>> {
+    let search = search(workspace, [pattern])?;
+    Ok(search.patterns().next().map(|pattern| pattern.path().to_vec()).unwrap_or_default())
+}
+
+fn search(
+    workspace: &Workspace<'_>,
+    patterns: impl IntoIterator<Item = Pattern>,
+) -> Result<Search> {
     let current = Some(Path::new(workspace.current.as_str()));
     Search::from_specs(patterns, current, workspace.probe.top())
         .map_err(|error| ToolError::new(Reason::OutsideRoot, error.to_string()))

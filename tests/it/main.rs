@@ -6,6 +6,7 @@ mod agents;
 mod cases;
 mod cli;
 mod flaws;
+mod git;
 mod history;
 mod library;
 mod processes;

@@ -133,6 +133,9 @@ impl Workspace<'_> {
                     _ => {}
                 }
             }
+            // Git does not name a folder that has taken the place of a tracked file.
+            let is_tracked = |folder: &[u8]| !self.index.positions(folder).is_empty();
+            unstaged.untracked.retain(|path| !path.strip_suffix(b"/").is_some_and(is_tracked));
             unstaged.untracked.sort();
             Ok(unstaged)
         };

@@ -1,0 +1,84 @@
+//! The real file system with a fault at a chosen call, for tests that need a real repository.
+
+use std::io;
+use std::path::Path;
+
+use super::twin::Twin;
+use super::{FileSystem, NewFile, Stat};
+use crate::path::TreePath;
+use crate::tree::{Blob, Entry};
+
+pub struct Faulty {
+    pub real: Box<dyn FileSystem>,
+    /// It counts the calls, those to its state folder too, and has the quirks.
+    pub twin: Twin,
+}
+
+impl Faulty {
+    fn call(&self) -> io::Result<&dyn FileSystem> {
+        self.twin.call().map(|_| &*self.real)
+    }
+}
+
+impl FileSystem for Faulty {
+    fn stat(&self, path: &TreePath) -> io::Result<Option<Stat>> {
+        self.call()?.stat(path)
+    }
+
+    fn read(&self, path: &TreePath, limit: u64) -> io::Result<Blob> {
+        self.call()?.read(path, limit)
+    }
+
+    fn list(&self, folder: &TreePath) -> io::Result<Vec<Entry>> {
+        self.call()?.list(folder)
+    }
+
+    fn create(&self, path: &TreePath, new: NewFile<'_, '_>) -> io::Result<()> {
+        self.call()?.create(path, new)
+    }
+
+    fn overwrite(&self, path: &TreePath, bytes: &[u8], sync: bool) -> io::Result<()> {
+        self.call()?.overwrite(path, bytes, sync)
+    }
+
+    fn rename(&self, from: &TreePath, to: &TreePath) -> io::Result<()> {
+        self.call()?.rename(from, to)
+    }
+
+    fn hard_link(&self, from: &TreePath, to: &TreePath) -> io::Result<()> {
+        if self.twin.world().quirks.lacks_hard_links {
+            return Err(io::ErrorKind::Unsupported.into());
+        }
+        self.call()?.hard_link(from, to)
+    }
+
+    fn remove_file(&self, path: &TreePath) -> io::Result<()> {
+        self.call()?.remove_file(path)
+    }
+
+    fn create_folder(&self, path: &TreePath) -> io::Result<()> {
+        self.call()?.create_folder(path)
+    }
+
+    fn remove_folder(&self, path: &TreePath) -> io::Result<()> {
+        self.call()?.remove_folder(path)
+    }
+
+    fn sync_folder(&self, _path: &TreePath) -> io::Result<()> {
+        self.call().map(drop)
+    }
+
+    fn fill(
+        &self,
+        path: &TreePath,
+        pieces: &[&[u8]],
+        modified: i128,
+        sync: bool,
+    ) -> io::Result<()> {
+        self.call()?.fill(path, pieces, modified, sync)
+    }
+
+    fn elsewhere(&self, folder: &Path) -> io::Result<Box<dyn FileSystem>> {
+        Ok(Box::new(Self { real: self.real.elsewhere(folder)?, twin: self.twin.clone() }))
+    }
+}

@@ -1,0 +1,182 @@
+//! The same command by git in one random repository and by gixedit in its twin.
+//!
+//! `GIXEDIT_GIT_SEEDS=0..5000` tries other seeds than the first few hundred.
+
+use std::collections::BTreeMap;
+use std::ops::Range;
+
+use serde_json::Value;
+
+use super::random::Scene;
+use super::repo::Repo;
+
+fn seeds(default: u64) -> Range<u64> {
+    let Ok(range) = std::env::var("GIXEDIT_GIT_SEEDS") else { return 0..default };
+    let (start, end) = range.split_once("..").unwrap();
+    start.parse().unwrap()..end.parse().unwrap()
+}
+
+/// Runs `trial` on each seed, and counts what it says of them.
+fn tally(
+    seeds: Range<u64>,
+    trial: fn(&mut Scene, &Repo) -> &'static str,
+) -> BTreeMap<&'static str, u64> {
+    let (mut counts, mut failures) = (BTreeMap::new(), Vec::new());
+    for seed in seeds {
+        let (mut scene, twin) = (Scene::new(seed), Scene::new(seed).repo);
+        match std::panic::catch_unwind(std::panic::AssertUnwindSafe(|| trial(&mut scene, &twin))) {
+            Ok(outcome) => *counts.entry(outcome).or_default() += 1,
+            Err(_) => {
+                eprintln!("seed {seed}:\n{}", scene.story);
+                failures.push(seed);
+            }
+        }
+    }
+    println!("{counts:?}");
+    assert_eq!(failures, [0_u64; 0], "seeds that failed");
+    counts
+}
+
+fn some_checkout(scene: &mut Scene) -> Vec<String> {
+    let revision = scene.pick(&[
+        "other",
+        "other",
+        "other",
+        "main",
+        "main",
+        "far",
+        "v1",
+        "origin/far",
+        "-",
+        "HEAD",
+        "other~1",
+    ]);
+    let path = scene.some_path();
+    let pathspec = scene.pick(&[&path, &path, ".", "a", "*.txt"]);
+    let mut args = match scene.rng.u8(..16) {
+        0 => vec!["--detach", revision],
+        1 => vec!["-b", "new", revision],
+        2 if scene.one_in(2) => vec!["-b", "new"],
+        3 | 4 => vec!["--", pathspec],
+        5 | 6 => vec![scene.pick(&["other", "main", "HEAD", "origin/far"]), "--", pathspec],
+        7..=9 => vec!["--force", revision],
+        _ => vec![revision],
+    };
+    args.insert(0, "checkout");
+    scene.story += &format!("{args:?}\n");
+    args.into_iter().map(str::to_owned).collect()
+}
+
+/// `git status --porcelain -z` from gixedit's reply.
+fn porcelain(status: &Value) -> String {
+    let line = |file: &Value| {
+        let [x, y, path, from] = ["index_status", "worktree_status", "path", "original_path"]
+            .map(|field| file[field].as_str());
+        format!(
+            "{}{} {}\0{}",
+            x.unwrap(),
+            y.unwrap(),
+            path.unwrap(),
+            from.map_or(String::new(), |from| format!("{from}\0"))
+        )
+    };
+    status["files"].as_array().unwrap().iter().map(line).collect()
+}
+
+/// The tree that git makes from the index, trusting its cache, must be that of the entries.
+fn check_with_git(repo: &Repo, twin: &Repo) {
+    assert_eq!(
+        repo.try_git(&["write-tree"], b"").stdout,
+        twin.try_git(&["write-tree"], b"").stdout
+    );
+    repo.git(&["fsck", "--strict"]);
+}
+
+/// Git can leave a file and a folder of one name in its index, which it then cannot commit.
+fn is_broken(entries: &str) -> bool {
+    let paths: Vec<&str> = entries
+        .lines()
+        .filter_map(|line| Some(line.split_once('\t')?.1.trim_matches('"')))
+        .collect();
+    paths.iter().any(|file| paths.iter().any(|other| other.starts_with(&format!("{file}/"))))
+}
+
+#[test]
+fn checkout_agrees_with_git_and_is_undone_exactly() {
+    let counts = tally(seeds(300), |scene, twin| {
+        let args = some_checkout(scene);
+        let (args, repo): (Vec<&str>, _) = (args.iter().map(String::as_str).collect(), &scene.repo);
+        let before = repo.observe();
+        let dry_run = repo.gixedit(&[&["checkout", "--dry-run"], &args[1..]].concat());
+        let (reply, by_git) = (repo.gixedit(&args), twin.try_git(&args, b""));
+        let (after, expected) = (repo.observe(), twin.observe());
+        if is_broken(&before.entries) || is_broken(&expected.entries) {
+            return "git breaks its index";
+        }
+        assert_eq!(reply.is_ok(), by_git.status.success(), "{reply:?}\n{by_git:?}");
+        let Ok(mut reply) = reply else {
+            assert_eq!((after, dry_run), (before, reply));
+            return "refused";
+        };
+        after.assert_is(&expected);
+        let id = reply["id"].take();
+        assert_eq!(dry_run.as_ref(), Ok(&reply));
+        check_with_git(repo, twin);
+        let undo = repo.done(&["undo", id.as_str().unwrap()]);
+        repo.observe().without_reflogs().assert_is(&before.without_reflogs());
+        repo.done(&["undo", undo["id"].as_str().unwrap()]);
+        repo.observe().without_reflogs().assert_is(&after.without_reflogs());
+        if reply["saved"] == serde_json::json!([]) { "done" } else { "done, with work saved" }
+    });
+    assert!(
+        ["refused", "done", "done, with work saved"].iter().all(|kind| counts.contains_key(kind))
+    );
+}
+
+#[test]
+fn status_and_commit_agree_with_git() {
+    let counts = tally(seeds(200), |scene, twin| {
+        let before = scene.repo.observe();
+        if is_broken(&before.entries) {
+            return "git breaks its index";
+        }
+        assert_eq!(porcelain(&scene.repo.done(&["status"])), before.status);
+        // Changed files, as a caller would name them.
+        let listed = twin.git(&["status", "--porcelain", "-z", "--no-renames", "-uall"]);
+        let mut paths: Vec<&str> = listed.split_terminator('\0').map(|line| &line[3..]).collect();
+        paths.retain(|_| !scene.one_in(3));
+        scene.story += &format!("commit {paths:?}\n");
+        let repo = &scene.repo;
+        let is_plain =
+            |path: &&str| !repo.root.join(path).is_dir() && !before.entries.contains("160000");
+        // Whether git keeps the flag of such a file depends on the clock.
+        let is_assumed = before.entries.lines().any(|line| line.starts_with('h'));
+        if paths.is_empty() || is_assumed || !paths.iter().all(is_plain) {
+            return "only status";
+        }
+        let args = [&["commit", "-m", "  Subject \n\n\nBody\n", "--"], &paths[..]].concat();
+        let reply = repo.gixedit(&args);
+        for path in &paths {
+            twin.try_git(&["add", "-A", "--", path], b"");
+        }
+        let by_git = twin.try_git(&args, b"");
+        if String::from_utf8_lossy(&by_git.stderr).contains("did not match") {
+            return "git needs the file staged";
+        }
+        assert_eq!(reply.is_ok(), by_git.status.success(), "{reply:?}\n{by_git:?}");
+        if reply.is_err() {
+            repo.observe().assert_is(&before);
+            return "refused";
+        }
+        repo.observe().assert_is(&twin.observe());
+        check_with_git(repo, twin);
+        repo.done(&["undo"]);
+        let undone = repo.observe();
+        assert_eq!(
+            (undone.files, undone.entries, undone.status),
+            (before.files, before.entries, before.status)
+        );
+        "committed"
+    });
+    assert!(counts.contains_key("committed"));
+}

@@ -1,0 +1,8 @@
+//! Checkout, branch, status and commit, with real git as the judge.
+
+mod checkout;
+mod commit;
+mod differential;
+mod random;
+mod repo;
+mod safety;
