@@ -61,6 +61,10 @@ impl Workspace<'_> {
                         clearing.pruned.insert(path.clone());
                         clearing.vanishing.push(path.clone());
                     }
+                    if here.is_none() && prunes {
+                        let is_folder = |above: &TreePath| matches!(self.probe.find(above.as_str().into()), Ok(Found::Here(found)) if found.kind == Kind::Folder);
+                        clearing.vanishing.extend(path.ancestors().find(is_folder));
+                    }
                     clearing.pruned.extend(path.ancestors().filter(|_| prunes));
                 }
                 Want::Folder => {

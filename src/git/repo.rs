@@ -83,20 +83,6 @@ impl Repo {
         move || Self { gix: shared.to_thread_local(), allow_programs }
     }
 
-    /// For the parts of gix that run filters unasked.
-    pub(super) fn without_forbidden_filters(&self) -> gix::Result<gix::Repository> {
-        let mut repo = self.gix.clone();
-        if !self.allow_programs {
-            let mut config = repo.config_snapshot_mut();
-            let filters = config.sections_and_ids_by_name("filter").into_iter().flatten();
-            for id in filters.map(|(_, id)| id).collect::<Vec<_>>() {
-                config.remove_section_by_id(id);
-            }
-            config.commit()?;
-        }
-        Ok(repo)
-    }
-
     pub fn hash_kind(&self) -> HashKind {
         if self.gix.object_hash() == gix::hash::Kind::Sha256 {
             HashKind::Sha256

@@ -162,15 +162,6 @@ impl Index {
         pieces
     }
 
-    /// The same entries for gix, whose own reading would also verify the checksum.
-    pub fn for_gix(&self, repo: &Repo) -> gix::Result<gix::index::File> {
-        let time = self.stamp.map_or(0, |stamp| stamp.changed[0]).try_into().unwrap_or_default();
-        let time = std::time::UNIX_EPOCH + std::time::Duration::from_nanos(time);
-        let (bytes, options) = (self.encode(false).concat(), Default::default());
-        let (state, _) = gix::index::State::from_bytes(&bytes, time.into(), self.hash, options)?;
-        Ok(gix::index::File::from_state(state, repo.gix.index_path()))
-    }
-
     /// Each path is stored as how much to cut from the one before, and what to add.
     fn compressed(&self) -> Vec<u8> {
         let (mut out, mut before) = (Vec::new(), &[][..]);

@@ -84,6 +84,47 @@ impl Index {
         within.start + start..within.start + start + len
     }
 
+    /// The names right in a folder, each once and with its first position. `entries` are all that
+    /// is below the folder, whose path has `prefix_len` bytes. A folder's name ends in `/`.
+    pub fn children(
+        &self,
+        prefix_len: usize,
+        mut entries: Range<usize>,
+    ) -> impl Iterator<Item = (&[u8], usize)> {
+        std::iter::from_fn(move || {
+            let at = entries.next()?;
+            let path = self.path(at).as_bytes();
+            let rest = path.get(prefix_len..)?;
+            let Some(slash) = rest.find_byte(b'/') else {
+                entries.start +=
+                    entries.clone().take_while(|&next| self.path(next) == path).count();
+                return Some((rest, at));
+            };
+            let folder = &path[..=prefix_len + slash];
+            entries.start = self.run(entries.clone(), folder, |next| next.starts_with(folder)).end;
+            Some((&rest[..=slash], at))
+        })
+    }
+
+    /// The top and every folder with entries, which has a `/` at its end, and their positions.
+    pub fn folders(&self) -> Vec<(&BStr, Range<usize>)> {
+        let (mut folders, mut pending) = (Vec::new(), vec![(BStr::new(""), self.all())]);
+        while let Some((folder, entries)) = pending.pop() {
+            for (name, at) in self
+                .children(folder.len(), entries.clone())
+                .filter(|(name, _)| name.ends_with(b"/"))
+            {
+                let inner = &self.path(at)[..folder.len() + name.len()];
+                pending.push((
+                    inner,
+                    self.run(at..entries.end, inner, |next| next.starts_with(inner)),
+                ));
+            }
+            folders.push((folder, entries));
+        }
+        folders
+    }
+
     /// Each path that has a conflict, once.
     pub fn unmerged(&self) -> Vec<BString> {
         let conflicts = self.slots.iter().filter(|slot| slot.stage(&self.bytes, self.hash) != 0);

@@ -18,13 +18,21 @@ const MAX_PAIRS: usize = 1000 * 1000;
 
 type File<'a> = (&'a BString, Object);
 
+/// The blobs that the repository does not have.
+type Unstored = BTreeMap<gix::ObjectId, Vec<u8>>;
+
 /// For each renamed file's new path, its old one.
-pub(super) fn find(repo: &Repo, staged: &Differences) -> BTreeMap<BString, BString> {
+pub(super) fn find(
+    repo: &Repo,
+    staged: &Differences,
+    unstored: &Unstored,
+) -> BTreeMap<BString, BString> {
     let side = |own: usize| -> Vec<File<'_>> {
         let alone = staged.iter().filter(|(_, sides)| sides[1 - own].is_none());
         alone.filter_map(|(path, sides)| Some((path, sides[own]?))).collect()
     };
-    let mut pairing = Pairing { repo, deleted: side(0), added: side(1), renames: BTreeMap::new() };
+    let mut pairing =
+        Pairing { repo, unstored, deleted: side(0), added: side(1), renames: BTreeMap::new() };
     if repo.is_set("status.renames", repo.is_set("diff.renames", true)) {
         pairing.identical();
         pairing.namesakes();
@@ -35,6 +43,7 @@ pub(super) fn find(repo: &Repo, staged: &Differences) -> BTreeMap<BString, BStri
 
 struct Pairing<'a> {
     repo: &'a Repo,
+    unstored: &'a Unstored,
     /// Those without a partner so far.
     deleted: Vec<File<'a>>,
     added: Vec<File<'a>>,
@@ -113,8 +122,9 @@ impl Pairing<'_> {
 
     /// A link, a submodule and a blob that is missing are like nothing else.
     fn chunks(&self, (_, object): File<'_>) -> Chunks {
-        let blob = object.is_file().then(|| self.repo.gix.find_blob(object.id).ok()).flatten();
-        blob.map(|blob| Chunks::of(&blob.data)).unwrap_or_default()
+        let stored = || Some(Chunks::of(&self.repo.gix.find_blob(object.id).ok()?.data));
+        let chunks = || self.unstored.get(&object.id).map(|blob| Chunks::of(blob)).or_else(stored);
+        object.is_file().then(chunks).flatten().unwrap_or_default()
     }
 }
 

@@ -6,7 +6,7 @@ use std::os::unix::fs::PermissionsExt;
 use gixedit::{Checkout, Config, Engine, Reason};
 use serde_json::json;
 
-use super::repo::{Repo, reply_of};
+use super::repo::{Repo, porcelain, reply_of};
 use crate::support::{Node, Scratch, utf16};
 
 #[test]
@@ -316,4 +316,32 @@ fn a_long_switch_reports_progress_and_can_be_cancelled() {
     assert_eq!(repo.git(&["diff-files", "--name-only"]) + &repo.status(), "");
     engine.undo(None).unwrap();
     repo.observe().without_reflogs().assert_is(&before.without_reflogs());
+}
+
+#[test]
+fn status_looks_into_submodules_and_a_switch_leaves_them_alone() {
+    let (repo, inner) = (Repo::with_two_branches(), Repo::with_two_branches());
+    repo.git(&[
+        "-c",
+        "protocol.file.allow=always",
+        "submodule",
+        "add",
+        "-q",
+        inner.root.to_str().unwrap(),
+        "sub",
+    ]);
+    repo.commit(&[]);
+    repo.git(&["init", "-q", "nested/inner"]);
+    let steps: [&dyn Fn(); 5] = [
+        &|| {},
+        &|| repo.write("sub/untracked", ""),
+        &|| _ = repo.git(&["config", "submodule.sub.ignore", "untracked"]),
+        &|| _ = repo.git(&["-C", "sub", "checkout", "-q", "other"]),
+        &|| _ = repo.done(&["checkout", "other"]),
+    ];
+    for step in steps {
+        step();
+        assert_eq!(porcelain(&repo.done(&["status"])), repo.observe().status);
+    }
+    assert_eq!(repo.read("sub/f"), "other\n");
 }

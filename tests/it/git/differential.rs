@@ -5,10 +5,8 @@
 use std::collections::BTreeMap;
 use std::ops::Range;
 
-use serde_json::Value;
-
 use super::random::Scene;
-use super::repo::Repo;
+use super::repo::{Repo, porcelain};
 
 fn seeds(default: u64) -> Range<u64> {
     let Ok(range) = std::env::var("GIXEDIT_GIT_SEEDS") else { return 0..default };
@@ -65,22 +63,6 @@ fn some_checkout(scene: &mut Scene) -> Vec<String> {
     args.insert(0, "checkout");
     scene.story += &format!("{args:?}\n");
     args.into_iter().map(str::to_owned).collect()
-}
-
-/// `git status --porcelain -z` from gixedit's reply.
-fn porcelain(status: &Value) -> String {
-    let line = |file: &Value| {
-        let [x, y, path, from] = ["index_status", "worktree_status", "path", "original_path"]
-            .map(|field| file[field].as_str());
-        format!(
-            "{}{} {}\0{}",
-            x.unwrap(),
-            y.unwrap(),
-            path.unwrap(),
-            from.map_or(String::new(), |from| format!("{from}\0"))
-        )
-    };
-    status["files"].as_array().unwrap().iter().map(line).collect()
 }
 
 /// The tree that git makes from the index, trusting its cache, must be that of the entries.

@@ -120,6 +120,7 @@ impl Scene {
         for (odds, setting) in [
             (10, "[core]\n\tautocrlf = true\n"),
             (15, "[core]\n\tfileMode = false\n"),
+            (6, "[status]\n\tshowUntrackedFiles = all\n"),
             (25, "[core]\n\tsymlinks = false\n"),
             (8, "[index]\n\tversion = 4\n"),
             (20, "[core]\n\tsplitIndex = true\n"),
@@ -226,6 +227,8 @@ impl Scene {
         };
         if !self.paths.iter().any(|other| is_near(other)) {
             self.repo.git_with(&["update-index", "--index-info"], info.as_bytes());
+            // Git would hide a deleted file that resembles the conflicted one.
+            self.git(&["config", "status.renames", "false"]);
         }
     }
 }

@@ -180,3 +180,19 @@ fn paths_below(top: &Path, skipped: &[&str]) -> Vec<String> {
     paths.sort();
     paths
 }
+
+/// `git status --porcelain -z` from gixedit's reply.
+pub fn porcelain(status: &Value) -> String {
+    let line = |file: &Value| {
+        let [x, y, path, from] = ["index_status", "worktree_status", "path", "original_path"]
+            .map(|field| file[field].as_str());
+        format!(
+            "{}{} {}\0{}",
+            x.unwrap(),
+            y.unwrap(),
+            path.unwrap(),
+            from.map_or(String::new(), |from| format!("{from}\0"))
+        )
+    };
+    status["files"].as_array().unwrap().iter().map(line).collect()
+}
