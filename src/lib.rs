@@ -20,6 +20,8 @@
 //! - A [`Plan`] shows what would be written, and a [`Receipt`] what was.
 //! - [`Engine::undo`] reverses any operation, and [`Engine::log`] lists them.
 //! - [`Engine::reserve`] keeps other agents off some paths.
+//! - `Engine::checkout`, `status` and `commit` do what git does, all or nothing and undoably.
+//! - [`target`] sends the same requests to a branch, a forge or a store of your own.
 //! - Every failure is a [`ToolError`]. A miss carries the [`Nearest`] passage.
 //!
 //! # Features
@@ -28,8 +30,9 @@
 //! |---|---|
 //! | none | Parsing, matching and the memory target. Builds for `wasm32`. |
 //! | `fs` | Files on disk. |
-//! | `git` | `.gitattributes`, versions from git's objects, and ids in SHA-256 repositories. |
+//! | `git` | Checkout, status and commit, the `branch:` and `pr:` targets, and `.gitattributes`. |
 //! | `syntax` | The parsers behind a request's `check`. |
+//! | `forge` | The `github:` and `gitea:` targets. |
 //! | `schema` | JSON Schemas of the request types, through `schemars`. |
 //! | `cli` | The `gixedit` binary. |
 
