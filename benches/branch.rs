@@ -4,48 +4,19 @@
 
 mod common;
 
-use std::fmt::Write as _;
-use std::io::Write as _;
-use std::process::{Command, Stdio};
 use std::time::Duration;
 
 use gixedit::{Engine, Request};
 
-use common::{is_measuring, is_selected, print_ratio, timed};
+use common::{Repository, is_measuring, is_selected, print_ratio, timed};
 
 const EDITED: &str = "d0/d0/f0.rs";
 
-/// A packed bare repository whose `main` has 50 files in a folder and 32 folders in one above.
-struct Repository {
-    folder: tempfile::TempDir,
-}
-
 impl Repository {
     fn with(files: usize) -> Self {
-        let repository = Self { folder: tempfile::tempdir().unwrap() };
-        repository.git("init -q --bare -b main", "");
-        repository.git("config user.name Bench", "");
-        repository.git("config user.email bench@example.invalid", "");
-        repository.git("config commit.gpgSign false", "");
-        let mut stream =
-            "commit refs/heads/main\ncommitter B <b@example.invalid> 0 +0000\ndata 0\n".to_owned();
-        for n in 0..files {
-            let (path, text) = (format!("d{}/d{}/f{}.rs", n / 1600, n / 50 % 32, n % 50), text(n));
-            write!(stream, "M 100644 inline {path}\ndata {}\n{text}", text.len()).unwrap();
-        }
-        repository.git("fast-import --quiet", &stream);
+        let repository = Self::init("--bare");
+        repository.import("main", (0..files).map(|n| (n, text(n))));
         repository
-    }
-
-    fn git(&self, command: &str, stdin: &str) -> String {
-        let mut git = Command::new("git");
-        git.args(command.split(' ')).current_dir(&self.folder).stdin(Stdio::piped());
-        git.env("GIT_CONFIG_GLOBAL", "/dev/null").env("GIT_CONFIG_NOSYSTEM", "1");
-        let mut child = git.stdout(Stdio::piped()).spawn().unwrap();
-        child.stdin.take().unwrap().write_all(stdin.as_bytes()).unwrap();
-        let output = child.wait_with_output().unwrap();
-        assert!(output.status.success(), "git {command}");
-        String::from_utf8(output.stdout).unwrap().trim_end().to_owned()
     }
 
     /// Times `commit` on a new branch, with the diff for each round in turn, and checks it.
@@ -81,19 +52,14 @@ impl Repository {
     /// Everything from opening the repository on, as a bot that visits it once would do it.
     fn by_library(&self, branch: &str, diff: &str) {
         let address = format!("branch:{branch}").parse().unwrap();
-        let engine = Engine::open(&self.folder).unwrap().at(&address).unwrap();
+        let engine = Engine::open(self.top()).unwrap().at(&address).unwrap();
         engine.apply(&Request::parse(diff).unwrap()).unwrap();
     }
 
     #[cfg(feature = "cli")]
     fn by_command(&self, branch: &str, diff: &str) {
-        let mut command = Command::new(env!("CARGO_BIN_EXE_gixedit"));
-        command
-            .args(["--json", "apply", "--target", &format!("branch:{branch}")])
-            .current_dir(&self.folder);
-        let mut child = command.stdin(Stdio::piped()).stdout(Stdio::null()).spawn().unwrap();
-        child.stdin.take().unwrap().write_all(diff.as_bytes()).unwrap();
-        assert!(child.wait().unwrap().success());
+        let target = format!("branch:{branch}");
+        self.run(common::GIXEDIT, &["--json", "apply", "--target", &target], diff);
     }
 
     fn by_plumbing(&self, branch: &str, diff: &str) {

@@ -2,11 +2,18 @@
 
 #![allow(dead_code, reason = "each benchmark uses a part")]
 
+mod repository;
+
 use std::time::{Duration, Instant};
 
-pub const KB_50: usize = 50_000;
+#[allow(unused_imports, reason = "each benchmark uses a part")]
+pub use repository::Repository;
+
+#[cfg(feature = "cli")]
+pub const GIXEDIT: &str = env!("CARGO_BIN_EXE_gixedit");
+pub const KB_49: usize = 49_000;
 pub const MB_10: usize = 10_000_000;
-pub const SIZES: [(&str, usize); 2] = [("50KB", KB_50), ("10MB", MB_10)];
+pub const SIZES: [(&str, usize); 2] = [("49KB", KB_49), ("10MB", MB_10)];
 
 /// The function that edits aim at. It stands near the end of [`source`].
 pub const TARGET: &str = "    fn settle(&mut self, account: &Account) -> Result<Receipt> {
@@ -52,22 +59,28 @@ pub fn timed<T>(work: impl FnOnce() -> T) -> Duration {
     elapsed
 }
 
-/// Prints how many times as long `ours` takes as `reference`, by their medians.
+/// The median times of two ways to do one job, each of which gives the time that it took.
 ///
-/// They take turns, so that a noisy machine slows both alike. Each gives the time that it took.
-pub fn print_ratio(
-    name: &str,
+/// They take turns, so that a noisy machine slows both alike.
+pub fn medians(
     rounds: usize,
     mut ours: impl FnMut() -> Duration,
     mut reference: impl FnMut() -> Duration,
-) {
+) -> [Duration; 2] {
     let rounds = if is_measuring() { rounds } else { 1 };
+    let times: (Vec<Duration>, Vec<Duration>) = (0..rounds).map(|_| (ours(), reference())).unzip();
+    <[_; 2]>::from(times).map(|mut times| *times.select_nth_unstable(rounds / 2).1)
+}
+
+/// Prints how many times as long `ours` takes as `reference`.
+pub fn print_ratio(
+    name: &str,
+    rounds: usize,
+    ours: impl FnMut() -> Duration,
+    reference: impl FnMut() -> Duration,
+) {
     if is_selected(name) {
-        let (mut a, mut b): (Vec<Duration>, Vec<Duration>) =
-            (0..rounds).map(|_| (ours(), reference())).unzip();
-        a.sort_unstable();
-        b.sort_unstable();
-        let (a, b) = (a[rounds / 2], b[rounds / 2]);
+        let [a, b] = medians(rounds, ours, reference);
         println!(
             "ratio/{name}: {:.2} ({a:.2?} against {b:.2?})",
             a.as_secs_f64() / b.as_secs_f64()

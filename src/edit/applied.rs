@@ -34,7 +34,7 @@ pub(super) fn check_added_before(
 ) -> Result<()> {
     let (Some(first), Some(last)) = (places.first(), places.last()) else { return Ok(()) };
     let query = query.as_matched(first);
-    if scene.context.force.already_applied || !only_adds(query) {
+    if scene.context.force.already_applied || !only_adds(query.old(), query.new_text()) {
         return Ok(());
     }
     // The added lines were fitted to the file, so they need the forgiveness that the old ones did.
@@ -57,9 +57,8 @@ pub(super) fn check_added_before(
     Ok(())
 }
 
-fn only_adds(query: &Query<'_>) -> bool {
-    let [old, new] =
-        [query.old(), query.new_text()].map(|text| Lines::new(text).with_line_ends(LF));
+pub(super) fn only_adds(old: &[u8], new: &[u8]) -> bool {
+    let [old, new] = [old, new].map(|text| Lines::new(text).with_line_ends(LF));
     let visible = |text: &[u8]| text.iter().filter(|byte| !byte.is_ascii_whitespace()).count();
     visible(&new) > visible(&old) && memchr::memmem::find(&new, &old).is_some()
 }

@@ -20,6 +20,7 @@ use encoding_rs::Encoding;
 
 pub(crate) use document::{Bytes, Document};
 pub(crate) use line_ends::terminated;
+pub(crate) use replace::batch;
 pub(crate) use scene::{Context, Report};
 
 use crate::error::refuse;

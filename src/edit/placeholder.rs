@@ -69,6 +69,12 @@ pub(super) fn check<'a>(
     Err(ToolError::new(Reason::Placeholder, message))
 }
 
+/// Whether [`check`] would have to look at the file.
+pub(super) fn may_be_in<'a>(added: impl Iterator<Item = &'a [u8]>, context: &Context<'_>) -> bool {
+    !context.force.placeholder
+        && bodies(added).any(|line| is_placeholder(line, context.is_markdown))
+}
+
 fn bodies<'a>(texts: impl Iterator<Item = &'a [u8]>) -> impl Iterator<Item = &'a [u8]> {
     texts.flat_map(|text| Lines::new(text).iter()).map(|line| line.body())
 }

@@ -1,6 +1,7 @@
 //! From a request and the files' contents to a [`Plan`]. Nothing here does I/O or knows the time.
 
 mod base;
+mod batches;
 mod file;
 mod finish;
 mod overlay;

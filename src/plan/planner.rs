@@ -5,6 +5,7 @@ use std::collections::{BTreeMap, HashSet};
 use encoding_rs::Encoding;
 
 use super::base::{Base, History, explain_miss};
+use super::batches::Batches;
 use super::overlay::{Draft, Overlay, Slot};
 use super::resolve::{LastLink, Resolved, not_a_file};
 use super::{Buffers, Plan};
@@ -82,9 +83,10 @@ impl<'a> Planner<'a> {
     fn run_edits(&mut self, monitor: &Monitor) -> Result<()> {
         let edits = &self.request.edits;
         let mut failures = Vec::new();
+        let mut batches = Batches::default();
         for (index, edit) in edits.iter().enumerate() {
             monitor.step(Stage::Planning, index, edits.len())?;
-            match self.run(edit) {
+            match batches.next(self, &edits[index..]).map_or_else(|| self.run(edit), Ok) {
                 Ok((path, Report { matches, warnings })) => {
                     let listed =
                         |(lines, how)| Match { edit: index, path: path.to_string(), lines, how };
@@ -302,7 +304,7 @@ impl<'a> Planner<'a> {
     }
 
     /// Lets `change` work on an existing file. Its refusals name the file.
-    fn change<T>(
+    pub(super) fn change<T>(
         &mut self,
         resolved: &Resolved,
         change: impl FnOnce(&mut Draft, &Context<'_>) -> Result<T>,

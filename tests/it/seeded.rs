@@ -1,7 +1,10 @@
 //! The fuzz targets' properties, on their seeds and on seeded random input.
 
 use crate::cases;
-use crate::properties::{history, matching, parsing, splicing};
+use crate::properties::{
+    batches, checkout, encodings, globs, history, matching, merging, parsing, sandbox, splicing,
+    syntax,
+};
 use crate::support::{files_below, project_path};
 
 const ROUNDS: usize = 20_000;
@@ -45,6 +48,46 @@ fn edits_outside_changes_and_undos_follow_the_model() {
 #[test]
 fn a_damaged_state_folder_loses_nothing() {
     on_random_bytes("journal", ROUNDS / 40, history::check_damage);
+}
+
+#[test]
+fn a_run_of_replacements_does_what_they_do_in_turn() {
+    on_random_bytes("batches", ROUNDS / 20, batches::check);
+}
+
+#[test]
+fn a_merge_keeps_both_sides_or_refuses() {
+    on_random_bytes("merging", ROUNDS / 5, merging::check);
+}
+
+#[test]
+fn an_encoded_file_is_edited_as_its_text() {
+    on_random_bytes("encodings", ROUNDS / 5, encodings::check);
+}
+
+#[test]
+fn globs_conflict_exactly_when_brute_force_finds_a_common_path() {
+    on_random_bytes("globs", 3000, globs::check);
+}
+
+#[test]
+fn no_path_or_link_reaches_what_is_shielded() {
+    on_random_bytes("sandbox", ROUNDS / 20, sandbox::check);
+}
+
+#[test]
+fn no_checkout_loses_uncommitted_content() {
+    on_random_bytes("checkout", ROUNDS / 200, checkout::check_decisions);
+}
+
+#[test]
+fn a_damaged_index_is_no_more_than_an_error() {
+    on_random_bytes("index", ROUNDS / 200, checkout::check_damaged_index);
+}
+
+#[test]
+fn any_text_can_be_checked() {
+    on_random_bytes("syntax", ROUNDS / 40, syntax::check);
 }
 
 #[test]

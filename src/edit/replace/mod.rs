@@ -1,5 +1,6 @@
 //! The `replace` operation.
 
+pub(crate) mod batch;
 mod choice;
 mod regex;
 

@@ -2,10 +2,7 @@
 
 mod automatic_base;
 mod client;
-mod globs;
 mod protocol;
 mod reservations;
 mod syntax;
 mod tools;
-
-use crate::properties::Choices;

@@ -5,21 +5,11 @@ use std::process::Stdio;
 use gixedit::{Config, Edit, Reason, Reserve};
 use serde_json::{Value, json};
 
-use super::globs;
 use crate::support::{Node, Scratch, project_path};
 
 fn patterns_of(reply: &Value) -> Vec<&str> {
     let reservations = reply["reservations"].as_array().unwrap_or_else(|| panic!("{reply}"));
     reservations.iter().map(|held| held["path_pattern"].as_str().unwrap()).collect()
-}
-
-#[test]
-fn globs_conflict_exactly_when_brute_force_finds_a_common_path() {
-    let (mut random, mut data) = (fastrand::Rng::with_seed(3), [0; 24]);
-    for _ in 0..3000 {
-        random.fill(&mut data);
-        globs::check(&data);
-    }
 }
 
 #[test]

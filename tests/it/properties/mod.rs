@@ -2,10 +2,17 @@
 
 #![allow(clippy::unwrap_used, reason = "a broken property should panic")]
 
+pub mod batches;
+pub mod checkout;
+pub mod encodings;
+pub mod globs;
 pub mod history;
 pub mod matching;
+pub mod merging;
 pub mod parsing;
+pub mod sandbox;
 pub mod splicing;
+pub mod syntax;
 
 /// Reads a fuzzer's bytes as a series of choices. Once they run out, every choice is the first.
 pub struct Choices<'a>(pub &'a [u8]);

@@ -1,6 +1,4 @@
 //! Two globs conflict exactly when brute force finds a path that matches both.
-//!
-//! It uses nothing but the library and [`Choices`], so that a fuzz target can call it.
 
 use gixedit::{Edit, Engine, Reason, Request, Reserve};
 

@@ -1,3 +1,0 @@
-//! The checkout benchmark.
-
-fn main() {}

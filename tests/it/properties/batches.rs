@@ -1,0 +1,57 @@
+//! A long run of `replace` edits in one request does what they do one request at a time.
+
+use gixedit::{Edit, Engine, Replace, Request};
+
+use super::Choices;
+
+pub fn check(data: &[u8]) {
+    let mut choices = Choices(data);
+    let (line_end, count) = (choices.pick(&["\n", "\n", "\r\n"]), 20 + choices.below(30));
+    let mut text: String = (0..count).map(|n| format!("<{n}>{line_end}")).collect();
+    text.insert_str(0, choices.pick(&["", "", "\u{feff}", "\n"]));
+    text += choices.pick(&["", "", "open"]);
+    let one_by_one = Engine::in_memory([("f", text.clone())]).unwrap();
+    let (mut edits, stride, mut expected) = (Vec::new(), choices.pick(&[1, 1, 53, 59]), Ok(()));
+    for line in (0..count).map(|turn| turn * stride % count) {
+        let edit = some_edit(&mut choices, line, count);
+        let result = one_by_one.apply(&edit.clone().into());
+        // Most edits that fail are left out, or few runs would be long.
+        if result.is_ok() || choices.one_in(16) {
+            expected =
+                expected.and(result.map(drop).map_err(|error| (edits.len(), error.reason())));
+            edits.push(edit);
+        }
+    }
+    let (together, request) = (Engine::in_memory([("f", text)]).unwrap(), Request::new(edits));
+    let result = together.apply(&request).map(drop);
+    let result = result.map_err(|error| (error.data("edit").unwrap_or_default(), error.reason()));
+    if !request.edits.is_empty() {
+        assert_eq!(result, expected, "{request:?}");
+        assert!(result.is_err() || together.read("f") == one_by_one.read("f"), "{request:?}");
+    }
+}
+
+/// Mostly of its own line, but sometimes it makes, breaks or depends on another's old text.
+fn some_edit(choices: &mut Choices<'_>, line: usize, count: usize) -> Edit {
+    let (own, other) = (format!("<{line}>"), format!("<{}>", choices.below(count)));
+    let old = match choices.below(24) {
+        0 => format!("{own}\n<{}>", line + 1),
+        1 => format!("\n{own}"),
+        2 => format!("x\n{own}"),
+        3 => format!("{line}>"),
+        4..12 => format!("{own}\n"),
+        _ => own.clone(),
+    };
+    let new = match choices.below(32) {
+        0 => other,
+        1 => format!("{other}\n"),
+        2 => format!("x\n{old}"),
+        3 => format!("{old}\nx\n"),
+        4 => "// ... rest unchanged\n".to_owned(),
+        5 | 6 => String::new(),
+        7 => "<".to_owned(),
+        _ => old.replace(&own, "x"),
+    };
+    let replace = Replace::new("f", old, new);
+    if choices.one_in(4) { replace.whole_lines() } else { replace }.into()
+}
