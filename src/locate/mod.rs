@@ -10,6 +10,7 @@ pub(crate) mod indent;
 mod linewise;
 pub(crate) mod nearest;
 pub(crate) mod regex;
+mod regex_cost;
 mod regions;
 
 use std::borrow::Cow;

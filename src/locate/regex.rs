@@ -49,6 +49,11 @@ impl<'a> Substitution<'a> {
         ["\r", "\\r", "\\x0d"].iter().any(|spelling| pattern.contains(spelling))
     }
 
+    /// Refuses if searching `window` would take too long.
+    pub fn check_cost(&self, subject: &Subject<'_>, window: Range<usize>) -> Result<()> {
+        super::regex_cost::check(self.regex.as_str(), &subject.bytes()[window])
+    }
+
     /// The matches in `window`, from left to right and without overlap.
     pub fn matches<'s>(
         &'s self,

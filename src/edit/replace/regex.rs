@@ -17,6 +17,7 @@ pub(super) fn place(scene: &Scene<'_>, edit: &Replace, lines: Range<usize>) -> R
     let sees_cr = scene.context.exact || substitution.mentions_cr();
     let subject = Subject::new(scene.text, !sees_cr && scene.haystack.has_cr());
     let window = subject.window(lines);
+    substitution.check_cost(&subject, window.clone())?;
     let text = scene.text;
     let fits = |range: &Range<usize>| {
         let is_whole = || {
