@@ -50,7 +50,7 @@ mod id;
 mod journal;
 mod locate;
 mod monitor;
-#[cfg(feature = "git")]
+#[cfg(feature = "fs")]
 mod parallel;
 mod path;
 mod plan;

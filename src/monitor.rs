@@ -67,10 +67,34 @@ impl Monitor {
         self.check()
     }
 
+    /// Starts a stage whose items several threads work on.
+    #[cfg(feature = "fs")]
+    pub fn tally(&self, stage: Stage, total: usize) -> Result<Tally<'_>> {
+        self.step(stage, 0, total).map(|()| Tally { monitor: self, stage, total, done: 0.into() })
+    }
+
     pub fn check(&self) -> Result<()> {
         if self.cancel.as_ref().is_some_and(Cancel::is_cancelled) {
             refuse!(Cancelled, "the call was cancelled, and nothing was changed");
         }
         Ok(())
+    }
+}
+
+#[cfg(feature = "fs")]
+pub(crate) struct Tally<'a> {
+    monitor: &'a Monitor,
+    stage: Stage,
+    total: usize,
+    /// Held during a report, so that reports come one at a time and in order.
+    done: std::sync::Mutex<usize>,
+}
+
+#[cfg(feature = "fs")]
+impl Tally<'_> {
+    pub fn add_one(&self) -> Result<()> {
+        let mut done = crate::journal::store::lock(&self.done);
+        *done += 1;
+        self.monitor.step(self.stage, *done, self.total)
     }
 }

@@ -1,21 +1,38 @@
-//! Spreads work on many files over the machine's cores.
+//! Spreads work on many files over several threads.
 
 use crate::Result;
 
 /// Fewer items than this are not worth a thread.
-const PER_THREAD: usize = 48;
+const PER_THREAD: usize = 24;
 const MAX_THREADS: usize = 8;
 
-/// Runs `work` on consecutive parts of `items`, and joins the results in order.
+/// Runs `work` on consecutive parts of `items`, one for each core, and joins the results in order.
 pub(crate) fn in_parallel<T: Sync, U: Send>(
+    items: &[T],
+    work: impl Fn(&[T]) -> Result<Vec<U>> + Sync,
+) -> Result<Vec<U>> {
+    static CORES: std::sync::LazyLock<usize> =
+        std::sync::LazyLock::new(|| std::thread::available_parallelism().map_or(1, usize::from));
+    on_threads(|| *CORES, items, work)
+}
+
+/// The same for work that waits for the disk, where more threads than cores pay.
+pub(crate) fn while_waiting<T: Sync, U: Send>(
+    items: &[T],
+    work: impl Fn(&[T]) -> Result<Vec<U>> + Sync,
+) -> Result<Vec<U>> {
+    on_threads(|| MAX_THREADS, items, work)
+}
+
+fn on_threads<T: Sync, U: Send>(
+    wanted: fn() -> usize,
     items: &[T],
     work: impl Fn(&[T]) -> Result<Vec<U>> + Sync,
 ) -> Result<Vec<U>> {
     if items.len() < 2 * PER_THREAD {
         return work(items);
     }
-    let cores = std::thread::available_parallelism().map_or(1, usize::from);
-    let threads = cores.min(MAX_THREADS).min(items.len() / PER_THREAD);
+    let threads = wanted().min(MAX_THREADS).min(items.len() / PER_THREAD);
     std::thread::scope(|scope| {
         let (mut parts, work) = (items.chunks(items.len().div_ceil(threads)), &work);
         let own = parts.next().unwrap_or_default();

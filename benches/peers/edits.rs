@@ -233,12 +233,20 @@ pub fn rows() {
         }
     }
     let files = if is_measuring() { 1000 } else { 20 };
-    let sides = || (many_files(files, GIXEDIT), many_files(files, "git"));
-    compare("Process, 1,000 files: `git apply`", Goal::AsFast(1.5), 21, sides);
+    for (name, are_saved) in [("files on disk", true), ("files just written", false)] {
+        let sides = || (many_files(files, GIXEDIT, are_saved), many_files(files, "git", are_saved));
+        compare(&format!("Process, 1,000 {name}: `git apply`"), Goal::AsFast(1.5), 15, sides);
+    }
 }
 
 /// One diff that changes a line in each of `count` files of 2 KB.
-pub fn many_files(count: usize, program: &'static str) -> impl FnMut() -> Duration {
+///
+/// Unless they `are_saved` before each round, they may never reach the disk, and are cheap to drop.
+pub fn many_files(
+    count: usize,
+    program: &'static str,
+    are_saved: bool,
+) -> impl FnMut() -> Duration {
     let (repository, mut round) = (Repository::init(""), 30);
     let paths: Vec<String> = (0..count).map(|n| format!("d{}/f{n}.rs", n / 50)).collect();
     let text = |path: &str, round: usize| {
@@ -256,6 +264,9 @@ pub fn many_files(count: usize, program: &'static str) -> impl FnMut() -> Durati
             .iter()
             .map(|path| format!("--- a/{path}\n+++ b/{path}\n@@ -{line},5 +{line},5 @@\n{hunk}"))
             .collect();
+        if are_saved && is_measuring() {
+            repository.run("sync", &["-f", "."], "");
+        }
         let elapsed = timed(|| repository.run(program, &["apply"], &diff));
         assert!(
             paths.iter().all(|path| fs::read_to_string(repository.top().join(path)).unwrap()

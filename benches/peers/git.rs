@@ -67,5 +67,5 @@ pub fn rows() {
     compare("Checkout of 100 of 50,000 files: `git checkout`", Goal::AsFast(2.5), 31, || {
         sides("few")
     });
-    compare("Checkout of all 50,000 files: `git checkout`", Goal::AsFast(1.0), 5, || sides("all"));
+    compare("Checkout of all 50,000 files: `git checkout`", Goal::AsFast(1.0), 3, || sides("all"));
 }

@@ -76,7 +76,7 @@ fn growth(size: usize) {
     compare("Ten times the edits and their file, 10,000: 1,000", Goal::AsLong(12.0), 11, || {
         (replacing(10 * count), replacing(count))
     });
-    let sides = || (many_files(count, GIXEDIT), many_files(count / 10, GIXEDIT));
+    let sides = || (many_files(count, GIXEDIT, true), many_files(count / 10, GIXEDIT, true));
     compare("Ten times the files, 1,000: 100", Goal::AsLong(12.0), 11, sides);
 }
 

@@ -185,6 +185,11 @@ impl Document {
         self.index.get_or_init(|| LineIndex::new(self.original()))
     }
 
+    /// The index of [`text`](Self::text), if that is still the text as found.
+    pub fn index_if_untouched(&self) -> Option<&LineIndex> {
+        self.splices.is_empty().then(|| self.index())
+    }
+
     fn offsets(&self) -> &OffsetMap {
         self.offsets.get_or_init(|| OffsetMap::new(&self.splices))
     }
@@ -199,7 +204,7 @@ impl Document {
         self.index().start_of(self.original(), line)
     }
 
-    /// Where the line that was found as `line` starts in [`text`](Self::text). Past the last, its end.
+    /// Where the line that was found as `line` starts in [`text`](Self::text), or else its end.
     pub fn start_now(&self, line: usize) -> usize {
         let text = self.text();
         if line > self.line_count() {

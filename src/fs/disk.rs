@@ -3,23 +3,47 @@
 //! Each path is opened beneath that handle, so not even a link that appears between a check and a
 //! write can lead out of the root.
 
-use std::io::{self, BufWriter, Read, Write};
+use std::io::{self, BufWriter, Write};
 use std::path::Path;
+use std::sync::{Arc, Mutex};
 
 use cap_std::fs::{Dir, FileType, Metadata, OpenOptions};
 
 use super::platform::{self, retry_if_shared};
-use super::{FileSystem, NewFile, Stat};
+use super::{FileSystem, NewFile, Stat, look_and_rename, reading};
+use crate::journal::store::lock;
 use crate::path::TreePath;
 use crate::tree::{Blob, Entry, Kind, Mode};
 
 pub(crate) struct Disk {
-    root: Dir,
+    root: Arc<Dir>,
+    /// In a run, the folder of the last call. Opening it would be two of each call's three steps.
+    last_folder: Option<Mutex<(String, Arc<Dir>)>>,
 }
 
 impl Disk {
     pub fn open(root: &Path) -> io::Result<Self> {
-        Ok(Self { root: Dir::open_ambient_dir(root, cap_std::ambient_authority())? })
+        let root = Arc::new(Dir::open_ambient_dir(root, cap_std::ambient_authority())?);
+        Ok(Self { root, last_folder: None })
+    }
+
+    /// A folder above `path`, and the way from there.
+    fn reach<'p>(&self, path: &'p TreePath) -> io::Result<(Arc<Dir>, &'p Path)> {
+        let Some((last, (folder, name))) =
+            self.last_folder.as_ref().zip(path.as_str().rsplit_once('/'))
+        else {
+            return Ok((self.root.clone(), native(path)));
+        };
+        let mut last = lock(last);
+        if last.0 != folder {
+            *last = (folder.to_owned(), Arc::new(self.root.open_dir(folder)?));
+        }
+        Ok((last.1.clone(), Path::new(name)))
+    }
+
+    fn open_file(&self, path: &TreePath, options: &OpenOptions) -> io::Result<std::fs::File> {
+        let (folder, name) = self.reach(path)?;
+        Ok(folder.open_with(name, options)?.into_std())
     }
 }
 
@@ -64,7 +88,7 @@ pub(crate) fn sync_volume(folder: &Path) -> crate::Result<()> {
 
 impl FileSystem for Disk {
     fn stat(&self, path: &TreePath) -> io::Result<Option<Stat>> {
-        match self.root.symlink_metadata(native(path)) {
+        match self.reach(path).and_then(|(folder, name)| folder.symlink_metadata(name)) {
             Ok(found) => Ok(Some(stat_of(&found))),
             Err(error)
                 if matches!(
@@ -79,33 +103,24 @@ impl FileSystem for Disk {
     }
 
     fn read(&self, path: &TreePath, limit: u64) -> io::Result<Blob> {
-        let path = native(path);
-        let named = self.root.symlink_metadata(path)?;
+        let (folder, path) = self.reach(path)?;
+        let named = folder.symlink_metadata(path)?;
         if named.is_symlink() {
-            let target = self.root.read_link_contents(path)?.into_os_string().into_encoded_bytes();
+            let target = folder.read_link_contents(path)?.into_os_string().into_encoded_bytes();
             return Ok(Blob {
                 bytes: target.into(),
                 mode: Mode::Link,
                 stamp: platform::stamp(&named),
             });
         }
-        let file = retry_if_shared(|| self.root.open_with(path, &platform::for_reading()))?;
+        let file = retry_if_shared(|| folder.open_with(path, &platform::for_reading()))?;
         let metadata = file.metadata()?;
         if !metadata.is_file() {
             return Err(io::Error::new(io::ErrorKind::Unsupported, "it is not a regular file"));
         }
-        let mut bytes = Vec::new();
-        if metadata.len() <= limit {
-            bytes
-                .try_reserve_exact(metadata.len() as usize + 1)
-                .map_err(|_| io::ErrorKind::OutOfMemory)?;
-            file.into_std().take(limit.saturating_add(1)).read_to_end(&mut bytes)?;
-        }
-        if metadata.len().max(bytes.len() as u64) > limit {
-            return Err(io::ErrorKind::FileTooLarge.into());
-        }
+        let bytes = reading::whole(&file.into_std(), metadata.len(), limit)?;
         let mut stamp = platform::stamp(&metadata);
-        stamp.is_foreign = platform::is_foreign(&self.root, path, &metadata);
+        stamp.is_foreign = platform::is_foreign(&folder, path, &metadata);
         Ok(Blob { bytes: bytes.into(), mode: platform::mode(&metadata), stamp })
     }
 
@@ -128,16 +143,15 @@ impl FileSystem for Disk {
                 native(path),
             );
         }
-        let file = self.root.open_with(native(path), &platform::for_creating(new.mode))?.into_std();
+        let file = self.open_file(path, &platform::for_creating(new.mode))?;
         let mut writer = BufWriter::with_capacity(64 * 1024, &file);
         for piece in new.pieces {
             writer.write_all(piece)?;
         }
         writer.flush()?;
-        let predecessor = new
-            .successor_of
-            .and_then(|old| self.root.open_with(native(old), &platform::for_reading()).ok());
-        platform::set_metadata(&file, new.mode, predecessor.map(cap_std::fs::File::into_std))?;
+        let predecessor =
+            new.successor_of.and_then(|old| self.open_file(old, &platform::for_reading()).ok());
+        platform::set_metadata(&file, new.mode, predecessor)?;
         if new.sync { file.sync_all() } else { Ok(()) }
     }
 
@@ -150,15 +164,39 @@ impl FileSystem for Disk {
     }
 
     fn rename(&self, from: &TreePath, to: &TreePath) -> io::Result<()> {
-        retry_if_shared(|| self.root.rename(native(from), &self.root, native(to)))
+        let ((old_folder, old), (new_folder, new)) = (self.reach(from)?, self.reach(to)?);
+        retry_if_shared(|| old_folder.rename(old, &new_folder, new))
+    }
+
+    /// In one step where the system can, which also leaves no moment for a file to appear in.
+    fn place(&self, from: &TreePath, to: &TreePath) -> io::Result<()> {
+        if self.last_folder.is_none() {
+            return self.for_a_run().place(from, to);
+        }
+        let ((old_folder, old), (new_folder, new)) = (self.reach(from)?, self.reach(to)?);
+        platform::rename_if_free((&old_folder, old), (&new_folder, new))
+            .unwrap_or_else(|| look_and_rename(self, from, to))
     }
 
     fn hard_link(&self, from: &TreePath, to: &TreePath) -> io::Result<()> {
-        self.root.hard_link(native(from), &self.root, native(to))
+        let ((old_folder, old), (new_folder, new)) = (self.reach(from)?, self.reach(to)?);
+        old_folder.hard_link(old, &new_folder, new)
     }
 
     fn remove_file(&self, path: &TreePath) -> io::Result<()> {
-        retry_if_shared(|| self.root.remove_file(native(path)))
+        let (folder, name) = self.reach(path)?;
+        retry_if_shared(|| folder.remove_file(name))
+    }
+
+    /// Freeing a file's blocks takes as long as writing them. It happens when its last handle is
+    /// closed, so another thread does that.
+    fn discard(&self, path: &TreePath) -> io::Result<()> {
+        let handle = platform::for_holding().and_then(|held| self.open_file(path, &held).ok());
+        self.remove_file(path)?;
+        if let Some(handle) = handle {
+            let _ = std::thread::Builder::new().spawn(move || drop(handle));
+        }
+        Ok(())
     }
 
     fn create_folder(&self, path: &TreePath) -> io::Result<()> {
@@ -192,6 +230,11 @@ impl FileSystem for Disk {
             file.set_modified(std::time::UNIX_EPOCH + since_1970)?;
         }
         if sync { file.sync_all() } else { Ok(()) }
+    }
+
+    fn for_a_run(&self) -> Box<dyn FileSystem> {
+        let last_folder = Some(Mutex::new((String::new(), self.root.clone())));
+        Box::new(Self { root: self.root.clone(), last_folder })
     }
 
     fn elsewhere(&self, folder: &Path) -> io::Result<Box<dyn FileSystem>> {

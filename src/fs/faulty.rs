@@ -78,6 +78,10 @@ impl FileSystem for Faulty {
         self.call()?.fill(path, pieces, modified, sync)
     }
 
+    fn for_a_run(&self) -> Box<dyn FileSystem> {
+        Box::new(Self { real: self.real.for_a_run(), twin: self.twin.clone() })
+    }
+
     fn elsewhere(&self, folder: &Path) -> io::Result<Box<dyn FileSystem>> {
         Ok(Box::new(Self { real: self.real.elsewhere(folder)?, twin: self.twin.clone() }))
     }

@@ -6,6 +6,7 @@ pub(crate) mod faulty;
 pub(crate) mod layout;
 pub(crate) mod lock;
 mod platform;
+pub(crate) mod reading;
 pub(crate) mod state;
 #[cfg(test)]
 pub(crate) mod twin;
@@ -39,10 +40,20 @@ pub(crate) trait FileSystem: Send + Sync {
     /// Moves a file or link, in one step and over any file at `to`.
     fn rename(&self, from: &TreePath, to: &TreePath) -> io::Result<()>;
 
+    /// Moves a file or link to a path that is free, or fails with `AlreadyExists`.
+    fn place(&self, from: &TreePath, to: &TreePath) -> io::Result<()> {
+        look_and_rename(self, from, to)
+    }
+
     /// Gives a file or link a second name.
     fn hard_link(&self, from: &TreePath, to: &TreePath) -> io::Result<()>;
 
     fn remove_file(&self, path: &TreePath) -> io::Result<()>;
+
+    /// Like `remove_file`, but it may return before the file's space is free.
+    fn discard(&self, path: &TreePath) -> io::Result<()> {
+        self.remove_file(path)
+    }
 
     fn create_folder(&self, path: &TreePath) -> io::Result<()>;
 
@@ -57,8 +68,26 @@ pub(crate) trait FileSystem: Send + Sync {
     fn fill(&self, path: &TreePath, pieces: &[&[u8]], modified: i128, sync: bool)
     -> io::Result<()>;
 
+    /// The same, for one thread's short run of calls that make and remove no folder. It may keep
+    /// a folder open between them.
+    fn for_a_run(&self) -> Box<dyn FileSystem>;
+
     /// The same kind of file system at another folder, such as the git folder.
     fn elsewhere(&self, folder: &Path) -> io::Result<Box<dyn FileSystem>>;
+}
+
+/// One at a time, since two threads may have two spellings of one name.
+fn look_and_rename(
+    fs: &(impl FileSystem + ?Sized),
+    from: &TreePath,
+    to: &TreePath,
+) -> io::Result<()> {
+    static PLACING: std::sync::Mutex<()> = std::sync::Mutex::new(());
+    let _turn = crate::journal::store::lock(&PLACING);
+    match fs.stat(to)? {
+        Some(_) => Err(io::ErrorKind::AlreadyExists.into()),
+        None => fs.rename(from, to),
+    }
 }
 
 #[derive(Clone, Copy, Debug)]

@@ -42,6 +42,7 @@ mod imp {
 
     use cap_std::fs::{Dir, Metadata, MetadataExt, OpenOptions, OpenOptionsExt};
     use rustix::fs::{Access, AtFlags, OFlags};
+    use rustix::io::Errno;
     use xattr::FileExt;
 
     use crate::tree::{Mode, Stamp};
@@ -76,7 +77,7 @@ mod imp {
             metadata.uid() == rustix::process::geteuid().as_raw() && metadata.mode() & 0o200 != 0;
         !owner_may_write
             && rustix::fs::accessat(root, path, Access::WRITE_OK, AtFlags::EACCESS)
-                == Err(rustix::io::Errno::ACCESS)
+                == Err(Errno::ACCESS)
     }
 
     /// Without `NONBLOCK`, opening a file that has just become a FIFO would hang.
@@ -84,6 +85,31 @@ mod imp {
         let mut options = OpenOptions::new();
         options.read(true).custom_flags(OFlags::NONBLOCK.bits() as i32);
         options
+    }
+
+    /// For a handle that only keeps a file from being freed.
+    pub fn for_holding() -> Option<OpenOptions> {
+        #[cfg(target_os = "linux")]
+        let flags = Some(OFlags::PATH | OFlags::NOFOLLOW);
+        #[cfg(not(target_os = "linux"))]
+        let flags = None::<OFlags>;
+        Some(OpenOptions::new().read(true).custom_flags(flags?.bits() as i32).clone())
+    }
+
+    /// Each side is a folder and a name right in it. `None` if the system cannot do it in one step.
+    pub fn rename_if_free(from: (&Dir, &Path), to: (&Dir, &Path)) -> Option<io::Result<()>> {
+        #[cfg(target_os = "linux")]
+        let renamed = rustix::fs::renameat_with(
+            from.0,
+            from.1,
+            to.0,
+            to.1,
+            rustix::fs::RenameFlags::NOREPLACE,
+        );
+        #[cfg(not(target_os = "linux"))]
+        let renamed = (Err(Errno::NOSYS), from, to).0;
+        let is_unknown = matches!(renamed, Err(Errno::NOSYS | Errno::INVAL | Errno::NOTSUP));
+        (!is_unknown).then(|| renamed.map_err(io::Error::from))
     }
 
     /// A private file's successor is never, even briefly, more open than it.
@@ -101,9 +127,11 @@ mod imp {
     /// Owner and extended attributes are kept where the system allows it; the mode always is.
     pub fn set_metadata(file: &File, mode: Mode, predecessor: Option<File>) -> io::Result<()> {
         if let Some(old) = predecessor {
-            let owner = old.metadata()?;
-            let _ = fchown(file, Some(owner.uid()), Some(owner.gid()))
-                .or_else(|_| fchown(file, None, Some(owner.gid())));
+            let (owner, own) = (old.metadata()?, file.metadata()?);
+            if (owner.uid(), owner.gid()) != (own.uid(), own.gid()) {
+                let _ = fchown(file, Some(owner.uid()), Some(owner.gid()))
+                    .or_else(|_| fchown(file, None, Some(owner.gid())));
+            }
             for name in old.list_xattr().into_iter().flatten() {
                 if let Ok(Some(value)) = old.get_xattr(&name) {
                     let _ = file.set_xattr(&name, &value);
@@ -181,6 +209,14 @@ mod imp {
         let mut options = OpenOptions::new();
         options.read(true);
         options
+    }
+
+    pub fn for_holding() -> Option<OpenOptions> {
+        None
+    }
+
+    pub fn rename_if_free(_from: (&Dir, &Path), _to: (&Dir, &Path)) -> Option<io::Result<()>> {
+        None
     }
 
     pub fn for_creating(_mode: Mode) -> OpenOptions {

@@ -324,6 +324,10 @@ impl FileSystem for Twin {
         self.overwrite(path, &pieces.concat(), sync)
     }
 
+    fn for_a_run(&self) -> Box<dyn FileSystem> {
+        Box::new(self.clone())
+    }
+
     fn elsewhere(&self, _folder: &std::path::Path) -> io::Result<Box<dyn FileSystem>> {
         Err(ErrorKind::Unsupported.into())
     }

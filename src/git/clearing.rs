@@ -62,7 +62,9 @@ impl Workspace<'_> {
                         clearing.vanishing.push(path.clone());
                     }
                     if here.is_none() && prunes {
-                        let is_folder = |above: &TreePath| matches!(self.probe.find(above.as_str().into()), Ok(Found::Here(found)) if found.kind == Kind::Folder);
+                        let is_folder = |above: &TreePath| {
+                            self.probe.has_folder(above.as_str().into()) == Ok(true)
+                        };
                         clearing.vanishing.extend(path.ancestors().find(is_folder));
                     }
                     clearing.pruned.extend(path.ancestors().filter(|_| prunes));

@@ -63,7 +63,7 @@ impl<'r> Filters<'r> {
     }
 
     /// The file for a blob, or `None` if that is the blob's own bytes.
-    pub fn to_worktree(&mut self, path: &BStr, blob: &[u8]) -> Result<Option<Vec<u8>>> {
+    pub fn file_for(&mut self, path: &BStr, blob: &[u8]) -> Result<Option<Vec<u8>>> {
         self.check_program(path)?;
         let found = self.stack.at_entry(path, None, &Objects(self.repo)).map_err(failure(path))?;
         let options =
@@ -76,7 +76,7 @@ impl<'r> Filters<'r> {
 
     /// The blob for a file, or `None` if that is the file's own bytes. Line ends are left alone in
     /// a file whose `staged` blob has CRs, where the attributes leave it open.
-    pub fn to_git(
+    pub fn blob_for(
         &mut self,
         path: &BStr,
         file: &[u8],

@@ -67,6 +67,11 @@ impl<'r> Probe<'r> {
         Ok(self.stat(path)?.map_or(Found::Nothing, Found::Here))
     }
 
+    /// Whether a real folder is at `path`, with no link on the way.
+    pub fn has_folder(&mut self, path: &BStr) -> Result<bool> {
+        Ok(matches!(self.find(path)?, Found::Here(found) if found.kind == Kind::Folder))
+    }
+
     fn stat(&mut self, path: &BStr) -> Result<Option<Stat>> {
         if let Some(seen) = self.seen.get(path) {
             return Ok(*seen);
@@ -156,7 +161,7 @@ impl<'r> Probe<'r> {
             none => none.insert(Filters::for_reading(self.repo, &attribute_files(index))?),
         };
         let staged = index.get(path).filter(|entry| entry.object.is_file());
-        Ok(filters.to_git(path, &bytes, staged.map(|entry| entry.object.id))?.unwrap_or(bytes))
+        Ok(filters.blob_for(path, &bytes, staged.map(|entry| entry.object.id))?.unwrap_or(bytes))
     }
 
     /// What git would record a file or link as. What the file system cannot tell stays as `staged`.

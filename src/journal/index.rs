@@ -28,7 +28,7 @@ pub(super) enum Name<'a> {
     /// An undo of the operation with this id.
     UndoOf(&'a str),
     Path(&'a TreePath),
-    /// An operation that left this path with an id that starts so.
+    /// An operation that left this path with an id that starts so, or holds its copy of that.
     Version(&'a TreePath, &'a str),
 }
 

@@ -263,6 +263,9 @@ fn absorb(index: &mut Index, entries: &[(u64, Entry)], end: u64) -> io::Result<(
                 let of_files = record.files.iter().flat_map(|file| {
                     [
                         Some(Name::Path(&file.path)),
+                        file.copy
+                            .and(file.before.as_ref())
+                            .map(|before| Name::Version(file.old_path(), before.id.as_str())),
                         file.after
                             .as_ref()
                             .map(|after| Name::Version(&file.path, after.id.as_str())),

@@ -190,6 +190,9 @@ pub(crate) struct FileRecord {
     /// Each with its old and its new bytes. A deleted file has none, but a whole copy.
     pub splices: Piece,
     pub diff: Piece,
+    /// The whole copy of `before`, if that is too small for a file of its own.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub copy: Option<Piece>,
     /// The offset of the record whose result `before` is. Without one, `before` has a whole copy.
     #[serde(default, skip_serializing_if = "is_default")]
     pub parent: Option<u64>,

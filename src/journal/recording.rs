@@ -12,6 +12,18 @@ use crate::{PlannedFile, Result};
 
 /// After this many operations on a file, a whole version is kept again, which bounds a rebuild.
 const MAX_DEPTH: u32 = 32;
+/// A copy of up to this size goes with the splices, since making a file costs more than its bytes.
+const MAX_INLINE_COPY: usize = 16 << 10;
+
+/// How a file's old bytes can be had again.
+enum Kept {
+    /// They are in a file of their own, or there are none.
+    Apart,
+    /// They are still to be stored.
+    Inline,
+    /// They are the result of the record at this offset, so many steps from a copy.
+    After(u64, u32),
+}
 
 impl Journal<'_> {
     /// Appends `record` as ready, with `files`, whose paths start at `root` of the work tree.
@@ -45,7 +57,11 @@ impl Journal<'_> {
             let (path, from) =
                 (root.then(&file.path), file.from.as_ref().map(|from| root.then(from)));
             let old_path = from.as_ref().unwrap_or(&path);
-            let (parent, depth) = self.keep_old_version(file, old_path)?;
+            let (copy, parent, depth) = match self.keep_old_version(file, old_path)? {
+                Kept::Apart => (None, None, 0),
+                Kept::Inline => (Some(piece(&|out| out.extend_from_slice(file.old()))), None, 0),
+                Kept::After(parent, depth) => (None, Some(parent), depth),
+            };
             let previous = self.offset_of(Name::Path(old_path))?;
             let summary = file.summary();
             let state = |id: Option<_>, size: usize, mode: Option<_>| {
@@ -65,6 +81,7 @@ impl Journal<'_> {
                 from,
                 splices,
                 diff,
+                copy,
                 parent,
                 depth,
                 previous,
@@ -134,19 +151,14 @@ impl Journal<'_> {
         }
     }
 
-    /// Makes sure that the old bytes can be had again. Gives the record to rebuild them from, if
-    /// there is no whole copy, and the length of that chain.
-    fn keep_old_version(
-        &mut self,
-        file: &PlannedFile,
-        path: &TreePath,
-    ) -> Result<(Option<u64>, u32)> {
-        let Some(id) = file.old_id() else { return Ok((None, 0)) };
+    fn keep_old_version(&mut self, file: &PlannedFile, path: &TreePath) -> Result<Kept> {
+        let Some(id) = file.old_id() else { return Ok(Kept::Apart) };
         let is_destroyed = file.mode.is_none();
         let name = copy_name(if is_destroyed { DESTROYED } else { VERSION }, path, id.as_str());
         if !is_destroyed {
-            if self.has_copy(&name, file.old().len()).map_err(|error| self.failure(error))? {
-                return Ok((None, 0));
+            let is_small = file.old().len() <= MAX_INLINE_COPY;
+            if !is_small && self.has_copy(&name, file.old().len()).map_err(|e| self.failure(e))? {
+                return Ok(Kept::Apart);
             }
             let intact_from =
                 self.files.as_ref().map_or(0, |files| files.index.summary.dropped_before);
@@ -158,11 +170,14 @@ impl Journal<'_> {
             let result = parent.as_ref().and_then(|parent| parent.file(path));
             let result =
                 result.filter(|result| result.after.as_ref().is_some_and(|after| after.id == *id));
-            if let Some(result) = result.filter(|result| result.depth < MAX_DEPTH) {
-                return Ok((offset, result.depth + 1));
+            if let Some((offset, result)) = offset.zip(result).filter(|(_, r)| r.depth < MAX_DEPTH)
+            {
+                return Ok(Kept::After(offset, result.depth + 1));
+            } else if is_small {
+                return Ok(Kept::Inline);
             }
         }
         self.write_file(&name, file.old()).map_err(|error| self.failure(error))?;
-        Ok((None, 0))
+        Ok(Kept::Apart)
     }
 }

@@ -108,7 +108,7 @@ impl Journal<'_> {
                     .any(|path| paths.contains(*path) || path.is_inside(scope))
                 {
                     paths.extend(file.from.into_iter().chain([file.path]));
-                    pieces.extend([file.splices, file.diff]);
+                    pieces.extend([file.splices, file.diff].into_iter().chain(file.copy));
                 }
             }
         }

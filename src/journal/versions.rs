@@ -16,7 +16,13 @@ impl Journal<'_> {
     pub fn version(&self, path: &TreePath, prefix: &str, kind: HashKind) -> Option<Vec<u8>> {
         let prefix = prefix.to_ascii_lowercase();
         let is_it = |bytes: &Vec<u8>| FileId::of(kind, bytes).has_prefix(&prefix);
-        let rebuilt = || self.after(self.find(Name::Version(path, &prefix)).ok()??.file(path)?);
+        let rebuilt = || {
+            let record = self.find(Name::Version(path, &prefix)).ok()??;
+            let is_found = |file: &&FileRecord| file.copy.is_some() && file.old_path() == path;
+            let found = record.file(path).into_iter().chain(&record.files).find(is_found);
+            let as_found = found.and_then(|file| self.before(file)).filter(is_it);
+            as_found.or_else(|| self.after(record.file(path)?))
+        };
         self.copy(path, &prefix).filter(is_it).or_else(|| rebuilt().filter(is_it))
     }
 
@@ -31,10 +37,10 @@ impl Journal<'_> {
             chain.last().map_or(Some((file, file.old_path())), |(record, path)| {
                 record.file(path).map(|root| (root, root.old_path()))
             })?;
-        let mut bytes = root
-            .before
-            .as_ref()
-            .map_or(Some(Vec::new()), |before| self.copy(root_path, before.id.as_str()))?;
+        let mut bytes = root.before.as_ref().map_or(Some(Vec::new()), |before| {
+            let inline = root.copy.and_then(|piece| self.read_piece(piece));
+            inline.or_else(|| self.copy(root_path, before.id.as_str()))
+        })?;
         for (record, path) in chain.iter().rev() {
             bytes = splice::apply(&bytes, &self.splices(record.file(path)?, false, bytes.len())?);
         }

@@ -13,10 +13,10 @@ const SHORTEST: usize = 16;
 pub(super) struct Batches {
     /// The results of the edits that the last batch has applied, and whose turn is still to come.
     done: std::vec::IntoIter<(TreePath, Report)>,
-    /// How many edits the last batch took. The next tries a few times as many, so that the work
+    /// How many edits the last batch took. The next tries a fixed multiple, so that the work
     /// spent on edits that it cannot take stays in proportion.
     last: usize,
-    /// After batches that took little, how many edits go one by one, and how many of those are left.
+    /// After batches that took little: how many edits go one by one, and how many are left.
     pause: [usize; 2],
 }
 
@@ -38,7 +38,7 @@ impl Batches {
             Edit::Replace(edit) if edit.path == path && batch::is_plain(edit) => Some(edit),
             _ => None,
         });
-        let run: Vec<_> = run.take(8 * self.last.max(SHORTEST)).collect();
+        let run: Vec<_> = run.take(32 * self.last.max(SHORTEST)).collect();
         let resolve = || planner.overlay.resolve_existing(path, LastLink::Follow).ok();
         let resolved = (run.len() >= SHORTEST).then(resolve)??;
         let applied = planner.change(&resolved, |draft, context| {

@@ -84,20 +84,23 @@ fn undo_never_harms_later_work() {
 
 #[test]
 fn an_old_operation_is_rebuilt_from_a_chain_and_few_whole_copies_are_kept() {
-    let text: String = (0..100).map(|n| format!("line {n};\n")).collect();
-    let scratch = Scratch::with(&[("f", &text)]);
-    let engine = Engine::open(&scratch.root).unwrap();
-    let receipts: Vec<_> = (0..100)
-        .map(|n| apply(&engine, Edit::replace("f", format!("line {n};"), format!("LINE {n};"))))
-        .collect();
-    let copies = files_below(&scratch.root.join(".gixedit"))
-        .into_iter()
-        .filter(|path| path.to_str().unwrap().contains("version-"));
-    assert_eq!(copies.count(), 4);
-    for receipt in &receipts {
-        engine.undo(receipt.id.as_deref()).unwrap();
+    // A small file's copies have no files of their own.
+    for (lines, files) in [(100, 0), (2000, 4)] {
+        let text: String = (0..lines).map(|n| format!("line {n};\n")).collect();
+        let scratch = Scratch::with(&[("f", &text)]);
+        let engine = Engine::open(&scratch.root).unwrap();
+        let receipts: Vec<_> = (0..100)
+            .map(|n| apply(&engine, Edit::replace("f", format!("line {n};"), format!("LINE {n};"))))
+            .collect();
+        let copies = files_below(&scratch.root.join(".gixedit"))
+            .into_iter()
+            .filter(|path| path.to_str().unwrap().contains("version-"));
+        assert_eq!(copies.count(), files);
+        for receipt in &receipts {
+            engine.undo(receipt.id.as_deref()).unwrap();
+        }
+        assert_eq!(scratch.read("f"), text);
     }
-    assert_eq!(scratch.read("f"), text);
 }
 
 #[test]
@@ -143,6 +146,7 @@ fn a_key_replays_the_first_reply_and_a_refusal_does_not_use_it_up() {
 }
 
 #[test]
+#[cfg(feature = "cli")]
 fn a_base_may_come_from_a_view_in_another_process_or_from_git() {
     let scratch = Scratch::repository(&[("f", "a\nb\n")]);
     scratch.git(&["add", "f"]);
@@ -167,6 +171,7 @@ fn a_base_may_come_from_a_view_in_another_process_or_from_git() {
 }
 
 #[test]
+#[cfg(feature = "cli")]
 fn a_miss_names_the_committed_version_that_it_fits() {
     let scratch = Scratch::repository(&[("f", "limit = 1\n")]);
     scratch.git(&["add", "f"]);
@@ -184,6 +189,7 @@ fn a_miss_names_the_committed_version_that_it_fits() {
 }
 
 #[test]
+#[cfg(feature = "cli")]
 fn shielded_text_cannot_be_had_from_the_history() {
     let scratch = Scratch::repository(&[(".env", "hunter2\n"), ("f", "x\n")]);
     scratch.git(&["add", "."]);
@@ -214,6 +220,7 @@ fn undo_does_not_carry_a_secret_to_a_path_that_is_shown() {
 }
 
 #[test]
+#[cfg(feature = "cli")]
 fn the_log_filters_and_shows_one_operation() {
     let scratch = Scratch::with(&[("d/a", "context\n1\n"), ("b", "1\n")]);
     let first =
@@ -254,6 +261,7 @@ fn the_log_filters_and_shows_one_operation() {
 }
 
 #[test]
+#[cfg(feature = "cli")]
 fn purging_a_path_removes_its_text_and_no_other() {
     let scratch = Scratch::with(&[("old", "hunter1\n"), ("other", "kept\n")]);
     let engine = Engine::open(&scratch.root).unwrap();
@@ -316,6 +324,7 @@ fn past_the_size_limit_the_oldest_content_goes_but_not_the_newest_nor_a_recent_d
 }
 
 #[test]
+#[cfg(feature = "cli")]
 fn state_is_private_hidden_from_git_and_made_only_when_needed() {
     let scratch = Scratch::with(&[("d/f", "1\n")]);
     for args in
@@ -350,6 +359,7 @@ fn state_is_private_hidden_from_git_and_made_only_when_needed() {
 }
 
 #[test]
+#[cfg(feature = "cli")]
 fn state_can_live_elsewhere_and_an_unusable_folder_names_that_option() {
     let scratch = Scratch::with(&[("f", "1\n"), (".gixedit", "a file is in the way")]);
     let (status, error) = scratch.json(&["replace", "f", "1", "2"], "");
@@ -418,6 +428,7 @@ fn keys_are_found_after_the_index_has_grown_and_after_it_is_lost() {
 /// Every later release must pass this with the folder as it is. `corpus/README.md` says what it
 /// holds.
 #[test]
+#[cfg(feature = "cli")]
 fn the_state_of_format_version_1_opens_whole() {
     for has_index in [true, false] {
         let (fixture, scratch) = (project_path("corpus/state-v1"), Scratch::new());

@@ -1,5 +1,6 @@
 //! Places a unified diff's hunks: each at its stated line, else at the only place that fits.
 
+use std::cell::OnceCell;
 use std::collections::HashSet;
 
 use super::{Sought, between_lines};
@@ -11,11 +12,16 @@ use crate::locate::Found;
 use crate::text::line_index::LineIndex;
 
 pub(super) fn place(scene: &Scene<'_>, hunks: &[Sought<'_>]) -> Result<Vec<Found>> {
-    // Not the document's own index: in a series, each patch numbers the result of the one before.
-    let index = LineIndex::new(scene.text);
+    // In a series, each patch numbers the result of the one before.
+    let own = OnceCell::new();
+    let shared = scene
+        .document
+        .index_if_untouched()
+        .filter(|_| scene.text.first == scene.document.original().first);
+    let index = shared.unwrap_or_else(|| own.get_or_init(|| LineIndex::new(scene.text)));
     let mut taken = HashSet::new();
     let places = hunks.iter().map(|sought| {
-        let found = place_one(scene, &index, sought).map_err(|error| sought.blame(error))?;
+        let found = place_one(scene, index, sought).map_err(|error| sought.blame(error))?;
         if sought.has_old_lines() && !taken.insert((found.range.start, &sought.hunk.body)) {
             refuse!(Overlap, "hunk {} repeats an earlier one at the same place", sought.index + 1);
         }

@@ -54,7 +54,6 @@ pub(crate) fn apply(
         splices.extend(outcome.splices);
         reports.push(outcome.report);
     }
-    drop(scene);
     splices.sort_by_key(|splice| (splice.range.start, splice.range.end));
     document.apply(splices);
     reports

@@ -15,7 +15,7 @@ use crate::Result;
 use crate::fs::Stat;
 use crate::git::ignored::Ignored;
 use crate::git::index::Entry;
-use crate::git::{Found, Index, Probe, Repo};
+use crate::git::{Index, Probe, Repo};
 use crate::parallel::in_parallel;
 use crate::tree::Kind;
 
@@ -62,9 +62,7 @@ impl Walk<'_> {
     /// `folder` is empty or ends in `/`, and `entries` are all that is below it.
     fn folder(&mut self, folder: &BStr, entries: Range<usize>) -> Result<()> {
         let is_real = match folder.strip_suffix(b"/") {
-            Some(path) => {
-                matches!(self.probe.find(path.as_bstr())?, Found::Here(at) if at.kind == Kind::Folder)
-            }
+            Some(path) => self.probe.has_folder(path.as_bstr())?,
             None => true,
         };
         let mut listed = if is_real { self.list(folder)? } else { HashMap::new() };

@@ -7,7 +7,8 @@ use super::failure;
 use super::steps::{Steps, is_in_place, work_out};
 use super::transaction::Transaction;
 use crate::fs::{FileSystem, NewFile};
-use crate::journal::record::{Entry, Intent, Record, Step};
+use crate::journal::record::{Intent, Record, Step};
+use crate::parallel::in_parallel;
 use crate::path::TreePath;
 use crate::plan::stale;
 use crate::target::Job;
@@ -34,22 +35,30 @@ impl<'a> Edits<'a> {
     }
 
     pub fn stage(&mut self, transaction: &Transaction<'_, '_>) -> Result<()> {
-        for (done, (temporary, file)) in self.staged.iter().enumerate() {
-            self.job.monitor.step(Stage::Writing, done, self.staged.len())?;
-            let Some(mode) = file.mode else { continue };
-            let predecessor =
-                file.before.as_ref().filter(|before| before.mode.kind() == Kind::File);
-            let successor_of = predecessor.map(|_| file.from.as_ref().unwrap_or(&file.path));
-            let sync = transaction.journal.is_synced();
-            let new = NewFile { pieces: &mut file.pieces(), mode, successor_of, sync };
-            match transaction.fs.create(temporary, new) {
-                Err(error) if calls_for_rewriting(file, &error) => {
-                    self.unstaged.insert(file.path.clone());
+        let (fs, sync) = (transaction.fs, transaction.journal.is_synced());
+        let tally = self.job.monitor.tally(Stage::Writing, self.staged.len())?;
+        let unstaged = in_parallel(&self.staged, |part| {
+            let (fs, mut unstaged) = (fs.for_a_run(), Vec::new());
+            for (temporary, file) in part {
+                let Some(mode) = file.mode else { continue };
+                let predecessor =
+                    file.before.as_ref().filter(|before| before.mode.kind() == Kind::File);
+                let successor_of = predecessor.map(|_| file.from.as_ref().unwrap_or(&file.path));
+                let new = NewFile { pieces: &mut file.pieces(), mode, successor_of, sync };
+                match fs.create(temporary, new) {
+                    Err(error) if calls_for_rewriting(file, &error) => {
+                        unstaged.push(file.path.clone())
+                    }
+                    created => created.map_err(failure("write", &file.path))?,
                 }
-                created => created.map_err(failure("write", &file.path))?,
+                // The record needs it next, and here it is made on every core.
+                file.diff();
+                tally.add_one()?;
             }
-        }
-        self.job.monitor.step(Stage::Writing, self.staged.len(), self.staged.len())
+            Ok(unstaged)
+        })?;
+        self.unstaged.extend(unstaged);
+        Ok(())
     }
 
     /// Stores the undo data with `record`, and changes the files.
@@ -64,20 +73,18 @@ impl<'a> Edits<'a> {
             _ => None,
         }));
         transaction.journal.append_ready(record, &self.job.plan.files, root)?;
-        for (path, blob) in
-            self.job.read.iter().filter_map(|(path, blob)| Some((path, blob.as_ref()?)))
-        {
-            transaction.check_unchanged(path, blob.stamp)?;
-        }
-        transaction.take_steps(|transaction, paths| self.replace(transaction, paths))
+        let read = self.job.read.iter();
+        transaction
+            .check_unchanged(read.filter_map(|(path, blob)| Some((path, blob.as_ref()?.stamp))))?;
+        transaction.take_steps(|fs, paths| self.replace(fs, paths))
     }
 
     fn replace(
         &self,
-        transaction: &mut Transaction<'_, '_>,
+        fs: &dyn FileSystem,
         [temporary, path, backup]: [&TreePath; 3],
-    ) -> Result<()> {
-        let (fs, files) = (transaction.fs, &self.job.plan.files);
+    ) -> Result<Option<Vec<u8>>> {
+        let files = &self.job.plan.files;
         let file = files
             .binary_search_by(|file| file.path.cmp(path))
             .map(|index| &files[index])
@@ -89,12 +96,10 @@ impl<'a> Edits<'a> {
                 Err(error)
                     if calls_for_rewriting(file, &error)
                         && fs.stat(path).is_ok_and(|stat| stat.is_some()) => {}
-                renamed => return renamed.map_err(failure("replace", path)),
+                renamed => return renamed.map(|()| None).map_err(failure("replace", path)),
             }
         }
-        transaction.journal.append(Entry::InPlace(path.clone()))?;
-        fs.overwrite(path, &file.to_vec(), transaction.journal.is_synced())
-            .map_err(failure("rewrite", path))
+        Ok(Some(file.to_vec()))
     }
 }
 

@@ -288,3 +288,27 @@ fn where_case_is_ignored_two_spellings_are_one_file() -> Result<()> {
     assert_eq!(guarded.read("D/b").unwrap_err().reason(), Reason::Protected);
     Ok(())
 }
+
+#[test]
+fn a_fault_on_any_thread_leaves_all_old_or_all_new() {
+    let mut scene = Scene::new(Quirks::default(), false);
+    for path in (0..50).flat_map(|n| [format!("kept/{n}"), format!("old/{n}")]) {
+        scene.start.world().put(&path, "text\n", PLAIN);
+        scene.request.edits.push(match path.strip_prefix("old") {
+            Some(name) => Edit::rename(&path, format!("d{name}")),
+            None => Edit::append(&path, "more"),
+        });
+    }
+    let trees = scene.trees();
+    for fault in [Fault::Error, Fault::Crash] {
+        let strikes = |calls: &usize| {
+            let twin = scene.start.fork();
+            twin.world().arm(*calls, fault);
+            let result = scene.engine(&twin).apply(&scene.request);
+            let has_struck = twin.world().restart();
+            assert!(scene.is_new_after_recovery(&twin, &trees) || result.is_err());
+            has_struck
+        };
+        assert!((0..).step_by(41).take_while(strikes).count() > 20);
+    }
+}

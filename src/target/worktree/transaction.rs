@@ -3,12 +3,15 @@
 //! Everything that can run out of space happens first, in temporary files. What follows is only
 //! renames, each of which can be taken back, and nothing is deleted until the journal says so.
 
+use std::io::ErrorKind;
+
 use super::failure;
 use super::git_folder::GitFolder;
 use super::recovery::{Interrupted, sync_folders};
 use crate::fs::FileSystem;
 use crate::journal::Journal;
 use crate::journal::record::{Entry, Intent, Step};
+use crate::parallel::in_parallel;
 use crate::path::TreePath;
 use crate::plan::stale;
 use crate::tree::Stamp;
@@ -45,7 +48,7 @@ pub(super) fn run(
     {
         // The operation stands. What cannot be recorded or tidied up now, the next command will.
         Ok(Ok(())) => {
-            let _ = interrupted.clean_up(fs, true, journal);
+            let _ = interrupted.completed().clean_up(fs, true, journal);
             return Ok(());
         }
         Ok(Err(_)) if git.is_some() => {
@@ -72,42 +75,76 @@ pub(super) fn run(
 
 impl Transaction<'_, '_> {
     /// Programs that do not take the lock, such as an editor, may have saved a file meanwhile.
-    pub fn check_unchanged(&self, path: &TreePath, then: Stamp) -> Result<()> {
-        match self.fs.stat(path).map_err(failure("look at", path))? {
-            Some(now) if now.stamp == (Stamp { is_foreign: false, ..then }) => Ok(()),
-            _ => Err(stale(path)),
-        }
+    pub fn check_unchanged<'p>(
+        &self,
+        files: impl Iterator<Item = (&'p TreePath, Stamp)>,
+    ) -> Result<()> {
+        let fs = self.fs;
+        let checked = in_parallel(&Vec::from_iter(files), |part| {
+            let fs = fs.for_a_run();
+            let check = |&(path, then): &(&TreePath, Stamp)| match fs
+                .stat(path)
+                .map_err(failure("look at", path))?
+            {
+                Some(now) if now.stamp == (Stamp { is_foreign: false, ..then }) => Ok(()),
+                _ => Err(stale(path)),
+            };
+            part.iter().map(check).collect()
+        });
+        checked.map(drop)
     }
 
     /// `replace` is given a temporary file, the path that it is for, and the name for a backup.
+    /// If it can only be rewritten in place, it gives the bytes for that.
     pub fn take_steps(
         &mut self,
-        mut replace: impl FnMut(&mut Self, [&TreePath; 3]) -> Result<()>,
+        replace: impl Fn(&dyn FileSystem, [&TreePath; 3]) -> Result<Option<Vec<u8>>> + Sync,
     ) -> Result<()> {
-        let fs = self.fs;
-        for step in &self.intent.steps {
-            self.begun += 1;
-            match step {
-                Step::SetAside { path, aside } => {
-                    fs.rename(path, aside).map_err(failure("remove", path))
+        let (fs, sync) = (self.fs, self.journal.is_synced());
+        for steps in self.intent.steps.chunk_by(are_independent) {
+            // Taking back one of these that was not reached does nothing.
+            self.begun += steps.len();
+            let rewrites = in_parallel(steps, |part| {
+                let (fs, mut rewrites) = (fs.for_a_run(), Vec::new());
+                for step in part {
+                    let bytes = take(&*fs, step, &replace)?;
+                    rewrites.extend(bytes.map(|bytes| (step.path().clone(), bytes)));
                 }
-                Step::RemoveFolder(path) => {
-                    fs.remove_folder(path).map_err(failure("remove the folder", path))
-                }
-                Step::CreateFolder(path) => {
-                    fs.create_folder(path).map_err(failure("create the folder", path))
-                }
-                Step::Place { temporary, path } => {
-                    match fs.stat(path).map_err(failure("look at", path))? {
-                        Some(_) => Err(stale(path)),
-                        None => fs.rename(temporary, path).map_err(failure("create", path)),
-                    }
-                }
-                Step::Replace { temporary, path, backup } => {
-                    replace(self, [temporary, path, backup])
-                }
-            }?;
+                Ok(rewrites)
+            })?;
+            for (path, bytes) in rewrites {
+                self.journal.append(Entry::InPlace(path.clone()))?;
+                fs.overwrite(&path, &bytes, sync).map_err(failure("rewrite", &path))?;
+            }
         }
-        if self.journal.is_synced() { sync_folders(fs, &self.intent.steps) } else { Ok(()) }
+        if sync { sync_folders(fs, &self.intent.steps) } else { Ok(()) }
     }
+}
+
+/// Whether two neighbouring steps can be taken in either order.
+fn are_independent(first: &Step, second: &Step) -> bool {
+    use Step::*;
+    matches!(
+        (first, second),
+        (SetAside { .. }, SetAside { .. })
+            | (Place { .. } | Replace { .. }, Place { .. } | Replace { .. })
+    )
+}
+
+fn take(
+    fs: &dyn FileSystem,
+    step: &Step,
+    replace: impl Fn(&dyn FileSystem, [&TreePath; 3]) -> Result<Option<Vec<u8>>>,
+) -> Result<Option<Vec<u8>>> {
+    let (done, doing) = match step {
+        Step::SetAside { path, aside } => (fs.rename(path, aside), "remove"),
+        Step::RemoveFolder(path) => (fs.remove_folder(path), "remove the folder"),
+        Step::CreateFolder(path) => (fs.create_folder(path), "create the folder"),
+        Step::Place { temporary, path } => match fs.place(temporary, path) {
+            Err(error) if error.kind() == ErrorKind::AlreadyExists => return Err(stale(path)),
+            placed => (placed, "create"),
+        },
+        Step::Replace { temporary, path, backup } => return replace(fs, [temporary, path, backup]),
+    };
+    done.map(|()| None).map_err(failure(doing, step.path()))
 }

@@ -5,7 +5,6 @@
 
 use std::borrow::Cow;
 use std::collections::BTreeMap;
-use std::sync::Mutex;
 
 use gix::ObjectId;
 
@@ -15,7 +14,6 @@ use crate::error::refuse;
 use crate::fs::{FileSystem, NewFile};
 use crate::git::{Filters, Keep, Repo, Update, Want, Workspace, git_error};
 use crate::journal::record::{Entry, Intent, Record, State, Step};
-use crate::journal::store::lock;
 use crate::monitor::Monitor;
 use crate::parallel::in_parallel;
 use crate::path::TreePath;
@@ -63,16 +61,14 @@ impl Files {
     ) -> Result<()> {
         let writes: Vec<_> = update.clearing.writes.iter().zip(&self.temporaries).collect();
         let (fs, sync) = (transaction.fs, transaction.journal.is_synced());
-        let (reopen, has_links, done) =
-            (workspace.repo.for_threads(), workspace.probe.has_links, Mutex::new(0));
+        let (reopen, has_links) = (workspace.repo.for_threads(), workspace.probe.has_links);
+        let tally = monitor.tally(Stage::Writing, writes.len())?;
         let versions = in_parallel(&writes, |part| {
-            let (repo, mut versions) = (reopen(), Vec::new());
+            let (repo, fs, mut versions) = (reopen(), &*fs.for_a_run(), Vec::new());
             let mut stager = Stager { fs, sync, has_links, repo: &repo, filters: None, update };
             for ((path, want), temporary) in part {
                 versions.push(stager.write(path, want, temporary)?);
-                let mut done = lock(&done);
-                *done += 1;
-                monitor.step(Stage::Writing, *done, writes.len())?;
+                tally.add_one()?;
             }
             Ok(versions)
         })?;
@@ -106,9 +102,8 @@ impl Files {
         transaction: &mut Transaction<'_, '_>,
     ) -> Result<()> {
         transaction.journal.append(Entry::Ready(record))?;
-        for (path, (stamp, _)) in &update.displaced {
-            transaction.check_unchanged(path, *stamp)?;
-        }
+        transaction
+            .check_unchanged(update.displaced.iter().map(|(path, (stamp, _))| (path, *stamp)))?;
         transaction
             .take_steps(|_, [_, path, _]| refuse!(Bug, "a checkout would rename over {path}"))
     }
@@ -170,7 +165,7 @@ impl Stager<'_> {
                     none => none.insert(Filters::for_writing(self.repo, &self.update.attributes)?),
                 };
                 let converted =
-                    object.is_file().then(|| filters.to_worktree(path.as_str().into(), &blob));
+                    object.is_file().then(|| filters.file_for(path.as_str().into(), &blob));
                 Ok(match converted.transpose()?.flatten() {
                     Some(file) => {
                         let id = FileId::of(self.repo.hash_kind(), &file);

@@ -130,7 +130,7 @@ impl GitFolder {
         .map_err(failure("write", index_path))
     }
 
-    /// That of the file itself, or else of `HEAD`, which in a shared repository the group can write.
+    /// The file's own, or else `HEAD`'s, which in a shared repository the group can write.
     fn mode_for(&self, path: &TreePath) -> Result<Mode> {
         for path in [path, &TreePath::parse("HEAD")?] {
             let stat = self.fs.stat(path).map_err(failure("look at", path))?;

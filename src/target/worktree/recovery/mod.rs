@@ -16,6 +16,7 @@ use crate::error::refuse;
 use crate::fs::FileSystem;
 use crate::journal::Journal;
 use crate::journal::record::{Entry, Intent, Record, Step};
+use crate::parallel::while_waiting;
 use crate::path::TreePath;
 use crate::tree::Kind;
 use crate::{Reason, Result, ToolError};
@@ -28,6 +29,8 @@ pub(super) struct Interrupted<'g> {
     record: Option<Record>,
     in_place: Vec<TreePath>,
     applied: Option<bool>,
+    /// This process has taken all its steps, so the files that it renamed are known to be gone.
+    is_completed: bool,
 }
 
 /// A path that is neither as the operation found it nor as it meant to leave it.
@@ -41,8 +44,14 @@ struct Conflict {
 
 impl<'g> Interrupted<'g> {
     pub fn with_intent(intent: Intent, git: Option<&'g GitFolder>, journal: &Journal<'_>) -> Self {
-        let mut interrupted =
-            Self { intent, git, record: None, in_place: Vec::new(), applied: None };
+        let mut interrupted = Self {
+            intent,
+            git,
+            record: None,
+            in_place: Vec::new(),
+            applied: None,
+            is_completed: false,
+        };
         for entry in journal.unfinished().filter(|entry| !matches!(entry, Entry::Begin(_))).cloned()
         {
             match entry {
@@ -53,6 +62,10 @@ impl<'g> Interrupted<'g> {
             }
         }
         interrupted
+    }
+
+    pub fn completed(self) -> Self {
+        Self { is_completed: true, ..self }
     }
 
     /// Keeps the operation if all of it arrived, and otherwise takes it back.
@@ -158,21 +171,29 @@ impl<'g> Interrupted<'g> {
     }
 
     fn remove_temporaries(&self, fs: &dyn FileSystem) -> bool {
+        let are_renamed = self.is_completed && self.in_place.is_empty();
         let names = self.intent.steps.iter().flat_map(|step| match step {
-            Step::SetAside { aside: name, .. } | Step::Place { temporary: name, .. } => {
-                [Some(name), None]
+            Step::SetAside { aside, .. } => [Some(aside), None],
+            Step::Place { temporary, .. } => [Some(temporary).filter(|_| !are_renamed), None],
+            Step::Replace { temporary, backup, .. } => {
+                [Some(temporary).filter(|_| !are_renamed), Some(backup)]
             }
-            Step::Replace { temporary, backup, .. } => [Some(temporary), Some(backup)],
             Step::RemoveFolder(_) | Step::CreateFolder(_) => [None, None],
         });
         // A journal that came with someone else's files must not be able to remove others.
-        let temporaries = names.flatten().filter(|name| name.name().starts_with(".gixedit-"));
-        temporaries
-            .filter(|name| {
-                fs.remove_file(name).is_err_and(|error| error.kind() != ErrorKind::NotFound)
-            })
-            .count()
-            == 0
+        let names =
+            Vec::from_iter(names.flatten().filter(|name| name.name().starts_with(".gixedit-")));
+        // Not where a folder is to go: on some systems, an open file keeps its folder.
+        let may_discard = are_renamed && names.len() == 1 && self.intent.prune.is_empty();
+        let staying = while_waiting(&names, |part| {
+            let fs = fs.for_a_run();
+            let stays = |name: &&&TreePath| {
+                let removed = if may_discard { fs.discard(name) } else { fs.remove_file(name) };
+                removed.is_err_and(|error| error.kind() != ErrorKind::NotFound)
+            };
+            Ok(part.iter().filter(stays).map(drop).collect())
+        });
+        staying.is_ok_and(|staying| staying.is_empty())
     }
 
     fn keep_both(
