@@ -43,6 +43,7 @@ impl Workspace<'_> {
         if !patterns.is_empty() {
             named.extend(self.matching(&patterns)?);
         }
+        named.retain(|path| self.index.get(path).is_none_or(|entry| !entry.skips_worktree));
         let (mut contents, mut ignored) = (Contents::new(), Ignored::new(self.repo)?);
         for path in named {
             self.admit(path.as_bstr())?;
@@ -65,11 +66,7 @@ impl Workspace<'_> {
 
     fn store_file(&mut self, path: &BStr) -> Result<Option<Object>> {
         let staged = self.index.get(path);
-        let found = match (self.probe.find(path)?, staged) {
-            (_, Some(entry)) if entry.skips_worktree => return Ok(Some(entry.object)),
-            (Found::Here(found), _) => found,
-            _ => return Ok(None),
-        };
+        let Found::Here(found) = self.probe.find(path)? else { return Ok(None) };
         if let Some(entry) =
             staged.filter(|e| e.object.is_submodule() && found.kind == Kind::Folder)
         {
@@ -172,7 +169,14 @@ impl Workspace<'_> {
         for (path, object) in contents {
             let staged = self.index.get(path).filter(|entry| !entry.is_intent_to_add);
             match *object {
-                Some(object) if staged.is_some_and(|entry| entry.object == object) => {}
+                Some(object) if let Some(entry) = staged.filter(|entry| entry.object == object) => {
+                    // Git takes a file of another size for changed, whatever it converts to.
+                    if let Found::Here(found) = self.probe.find(path.as_bstr())?
+                        && !self.probe.looks_unchanged(&entry, &found)
+                    {
+                        transition.entries.insert(path.clone(), vec![entry]);
+                    }
+                }
                 Some(object) => self.stage_over_what_is_in_the_way(
                     path.as_bstr(),
                     Entry::from(object),

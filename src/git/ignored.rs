@@ -3,8 +3,7 @@
 use gix::bstr::BStr;
 use gix::index::entry::Mode;
 use gix::worktree::Stack;
-use gix::worktree::stack::State;
-use gix::worktree::stack::state::{Ignore, ignore::Source};
+use gix::worktree::stack::state::ignore::Source;
 
 use super::{Repo, git_error};
 use crate::{Result, ToolError};
@@ -19,16 +18,6 @@ impl<'r> Ignored<'r> {
         let no_index = gix::index::State::new(repo.gix.object_hash());
         let stack = repo.gix.excludes(&no_index, None, Source::default());
         Ok(Self { repo, stack: stack.map_err(git_error("read the ignore rules"))?.detach() })
-    }
-
-    /// Without `info/exclude` and `core.excludesFile`, as git has it inside a folder that is to be
-    /// replaced.
-    pub fn by_gitignore_alone(repo: &'r Repo) -> Self {
-        let (overrides, globals, parser) = Default::default();
-        let state =
-            State::IgnoreStack(Ignore::new(overrides, globals, None, Source::default(), parser));
-        let top = repo.gix.workdir().unwrap_or(repo.gix.git_dir());
-        Self { repo, stack: Stack::new(top, state, repo.case(), Vec::new(), Vec::new()) }
     }
 
     pub fn covers(&mut self, path: &BStr, is_folder: bool) -> Result<bool> {

@@ -226,7 +226,11 @@ impl Workspace<'_> {
         let changes =
             |path: &BStr| clearing.displaced.keys().any(|displaced| path == displaced.as_str());
         let mut files = BTreeMap::new();
-        for path in clearing.displaced.keys().filter(|path| path.name() == ATTRIBUTES) {
+        let going = clearing.displaced.keys().filter(|path| path.name() == ATTRIBUTES).cloned();
+        // A link may still stand where a new folder will be, and nothing is to be read through it.
+        let in_new_folders =
+            clearing.created.iter().filter_map(|folder| folder.join(ATTRIBUTES).ok());
+        for path in going.chain(in_new_folders) {
             files.insert(path.as_str().into(), ObjectId::empty_blob(self.repo.gix.object_hash()));
         }
         for (path, id) in attribute_files(&self.index) {

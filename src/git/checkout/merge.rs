@@ -5,8 +5,8 @@ use std::collections::BTreeSet;
 use gix::ObjectId;
 use gix::bstr::{BStr, BString, ByteSlice};
 
-use super::obstacles::Obstacles;
 use super::sparse::Sparse;
+use crate::git::ignored::Ignored;
 use crate::git::index::Entry;
 use crate::git::trees::folders_above;
 use crate::git::workspace::some_of;
@@ -36,7 +36,8 @@ fn decide<T: PartialEq>(staged: Option<T>, [old, new]: [Option<T>; 2]) -> Verdic
 pub(super) struct Merge<'a, 'r> {
     pub workspace: &'a mut Workspace<'r>,
     pub transition: &'a mut Transition,
-    pub obstacles: Obstacles<'r>,
+    /// The ignore rules, which most switches never need.
+    pub ignored: Option<Ignored<'r>>,
     pub sparse: Option<Sparse>,
     pub is_forced: bool,
     /// Tracked paths whose changes would be lost.
@@ -53,10 +54,10 @@ impl<'r> Workspace<'r> {
         is_forced: bool,
         transition: &mut Transition,
     ) -> Result<()> {
-        let (sparse, obstacles) = (Sparse::of(self.repo)?, Obstacles::default());
+        let (sparse, ignored) = (Sparse::of(self.repo)?, None);
         let (changed, untracked) = Default::default();
         let mut merge =
-            Merge { workspace: self, transition, obstacles, sparse, is_forced, changed, untracked };
+            Merge { workspace: self, transition, ignored, sparse, is_forced, changed, untracked };
         if is_forced { merge.reset(tree) } else { merge.two_way(tree) }?;
         merge.refuse_if_in_the_way()?;
         merge.follow_sparse_patterns()?;
@@ -122,8 +123,8 @@ impl Merge<'_, '_> {
         self.workspace.index.get(path).filter(|_| !self.transition.entries.contains_key(path))
     }
 
-    pub fn is_outside_sparse(&self, path: &BStr) -> bool {
-        self.sparse.as_ref().is_some_and(|sparse| !sparse.includes(path))
+    pub fn is_outside_sparse(&self, path: &BStr, object: Object) -> bool {
+        self.sparse.as_ref().is_some_and(|sparse| !sparse.includes(path, object))
     }
 
     pub fn follow(
@@ -132,7 +133,7 @@ impl Merge<'_, '_> {
         staged: Option<Entry>,
         new: Option<Object>,
     ) -> Result<()> {
-        let is_outside = self.is_outside_sparse(path.as_bstr());
+        let is_outside = new.is_some_and(|object| self.is_outside_sparse(path.as_bstr(), object));
         let was_skipped = staged.is_some_and(|entry| entry.skips_worktree);
         let has_no_file = staged.is_none() || (was_skipped && self.sparse.is_some());
         let skips_worktree = if self.sparse.is_some() { is_outside } else { was_skipped };
@@ -141,9 +142,6 @@ impl Merge<'_, '_> {
             self.transition.entries.insert(path.clone(), Vec::from_iter(entry));
         }
         match (entry.filter(|_| !is_outside), staged) {
-            (Some(entry), _) if self.is_forced => {
-                self.workspace.rewrite_if_modified(path, entry, self.transition)?;
-            }
             (Some(entry), _) => _ = self.transition.files.insert(path, Want::of(entry.object)),
             (None, Some(old)) if !has_no_file => {
                 self.transition.files.insert(path, Want::gone(old.object));
@@ -193,7 +191,7 @@ impl Merge<'_, '_> {
 }
 
 impl Workspace<'_> {
-    /// Has the file written, unless it already holds `entry`.
+    /// Has the file written, unless the index has `entry` and the file already holds it.
     pub(super) fn rewrite_if_modified(
         &mut self,
         path: BString,
@@ -201,7 +199,7 @@ impl Workspace<'_> {
         transition: &mut Transition,
     ) -> Result<()> {
         let is_right = match self.probe.find(path.as_bstr())? {
-            Found::Here(found) => {
+            Found::Here(found) if self.index.get(&path) == Some(entry) => {
                 !self.probe.is_modified(&self.index, path.as_bstr(), &entry, &found)?
             }
             _ => false,

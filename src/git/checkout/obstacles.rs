@@ -9,17 +9,10 @@ use crate::git::index::Entry;
 use crate::git::{Found, Object, Workspace};
 use crate::tree::Kind;
 
-/// The ignore rules, which most switches never need.
-#[derive(Default)]
-pub(super) struct Obstacles<'r> {
-    ignored: Option<Ignored<'r>>,
-    ignored_inside: Option<Ignored<'r>>,
-}
-
 impl Merge<'_, '_> {
     /// A tracked file must be unchanged or missing.
     pub fn check_unchanged(&mut self, path: &BStr, entry: &Entry) -> Result<()> {
-        if !(entry.skips_worktree && self.is_outside_sparse(path))
+        if !(entry.skips_worktree && self.is_outside_sparse(path, entry.object))
             && self.has_changes(path, entry)?
         {
             self.changed.insert(path.to_owned());
@@ -54,22 +47,34 @@ impl Merge<'_, '_> {
             Found::Here(found) => (path, found),
             Found::Blocked(above, found) => (above, found),
         };
-        let ignored = match &mut self.obstacles.ignored {
-            Some(ignored) => ignored,
-            none => none.insert(Ignored::new(self.workspace.repo)?),
-        };
-        if ignored.covers(obstacle, is_submodule && obstacle == path)? {
+        if self.is_ignored(obstacle, is_submodule && obstacle == path)? {
             return Ok(());
         }
+        // In a sparse checkout git only warns of what is lost. It is saved.
+        let only_warns = self.sparse.is_some() && new.is_some();
         let is_lost = match found.kind {
-            Kind::Folder => !is_submodule && self.clear_folder(path)?,
+            Kind::Folder if !is_submodule => {
+                // In a sparse checkout git looks only after the merge, so it removes nothing.
+                if !only_warns {
+                    self.remove_tracked_files_in(path)?;
+                }
+                self.has_untracked_files(path)?
+            }
+            Kind::Folder => false,
             _ => !self.is_removed(obstacle) && !self.is_tracked_in_other_case(obstacle),
         };
-        // In a sparse checkout git only warns of this. The file is saved.
-        if is_lost && !(self.sparse.is_some() && new.is_some()) {
+        if is_lost && !only_warns {
             self.untracked.insert(obstacle.to_owned());
         }
         Ok(())
+    }
+
+    fn is_ignored(&mut self, path: &BStr, is_folder: bool) -> Result<bool> {
+        match &mut self.ignored {
+            Some(ignored) => ignored,
+            none => none.insert(Ignored::new(self.workspace.repo)?),
+        }
+        .covers(path, is_folder)
     }
 
     fn is_removed(&self, path: &BStr) -> bool {
@@ -83,26 +88,33 @@ impl Merge<'_, '_> {
         repo.is_set("core.ignoreCase", false) && index.all().any(is_twin)
     }
 
-    /// Removes the tracked files in a folder, and says whether untracked ones are left.
-    fn clear_folder(&mut self, folder: &BStr) -> Result<bool> {
-        for at in self.workspace.index.below(folder) {
+    fn remove_tracked_files_in(&mut self, folder: &BStr) -> Result<()> {
+        // Git looks for them right after the folder's own name, so `a.b` hides those in `a/`.
+        let below = self.workspace.index.below(folder);
+        let are_found = self.workspace.index.positions(folder).end == below.start;
+        for at in below.filter(|_| are_found) {
             let path = self.workspace.index.path(at).to_owned();
             if let Some(entry) = self.staged(path.as_bstr()) {
                 self.check_unchanged(path.as_bstr(), &entry)?;
                 self.follow(path, Some(entry), None)?;
             }
         }
-        let Workspace { repo, probe, index, .. } = &mut *self.workspace;
-        let ignored =
-            self.obstacles.ignored_inside.get_or_insert_with(|| Ignored::by_gitignore_alone(repo));
+        Ok(())
+    }
+
+    fn has_untracked_files(&mut self, folder: &BStr) -> Result<bool> {
         let mut folders = vec![BString::from(folder)];
         while let Some(folder) = folders.pop() {
-            for (path, found) in probe.list(folder.as_bstr())? {
+            for (path, found) in self.workspace.probe.list(folder.as_bstr())? {
                 let is_folder = found.kind == Kind::Folder;
                 if path.ends_with(b"/.git") {
                     return Ok(true);
-                } else if index.get(&path).is_some_and(|e| !is_folder || e.object.is_submodule())
-                    || ignored.covers(path.as_bstr(), is_folder)?
+                } else if self
+                    .workspace
+                    .index
+                    .get(&path)
+                    .is_some_and(|e| !is_folder || e.object.is_submodule())
+                    || self.is_ignored(path.as_bstr(), is_folder)?
                 {
                     continue;
                 } else if !is_folder {

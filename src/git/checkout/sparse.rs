@@ -8,13 +8,14 @@ use crate::git::index::{Changes, Entry};
 use crate::git::refs::read_if_there;
 use crate::git::trees::folders_above;
 use crate::git::workspace::some_of;
-use crate::git::{Found, Repo, Want, Workspace};
+use crate::git::{Found, Object, Repo, Want, Workspace};
 use crate::{Result, ToolError};
 
 pub(super) struct Sparse {
     /// Those of cone mode mean the same when read as plain ones.
     patterns: gix::ignore::Search,
     case: Case,
+    is_cone: bool,
 }
 
 impl Sparse {
@@ -28,13 +29,18 @@ impl Sparse {
         patterns
             .add_patterns_buffer(&text, file, None, Default::default())
             .map_err(|error| ToolError::io("read the sparse checkout's patterns", &error))?;
-        Ok(Some(Self { patterns, case: repo.case() }))
+        Ok(Some(Self {
+            patterns,
+            case: repo.case(),
+            is_cone: repo.is_set("core.sparseCheckoutCone", false),
+        }))
     }
 
     /// The last pattern that matches decides, and without one, that of the nearest folder above.
-    pub fn includes(&self, path: &BStr) -> bool {
+    pub fn includes(&self, path: &BStr, object: Object) -> bool {
         let folders = folders_above(path).rev().map(|folder| (folder, true));
-        let mut candidates = std::iter::once((path, false)).chain(folders);
+        let mut candidates =
+            std::iter::once((path, object.is_submodule() && !self.is_cone)).chain(folders);
         let found = candidates.find_map(|(path, is_folder)| {
             self.patterns.pattern_matching_relative_path(path, Some(is_folder), self.case)
         });
@@ -69,7 +75,7 @@ impl Merge<'_, '_> {
         for at in self.workspace.index.all().filter(|_| self.sparse.is_some()).collect::<Vec<_>>() {
             let (path, entry) =
                 (self.workspace.index.path(at).to_owned(), self.workspace.index.entry(at));
-            let skips_worktree = self.is_outside_sparse(path.as_bstr());
+            let skips_worktree = self.is_outside_sparse(path.as_bstr(), entry.object);
             let is_rewritten =
                 self.transition.entries.get(&path).map(|new| new[..] == [entry.without_stat()]);
             if entry.skips_worktree == skips_worktree || is_rewritten == Some(false) {

@@ -126,11 +126,13 @@ impl Comparison<'_> {
             let Some(name) = child.map(|child| child.name.as_bytes()).or(own) else { break };
             let (path, object) = (joined(folder, name)?, child.map(|child| child.object));
             let inner = name.strip_suffix(b"/");
-            let belongs = |at: &usize| match inner {
-                Some(_) => index.path(*at).starts_with(&path),
-                None => index.path(*at) == path,
+            let rest = &index.slots[entries.clone()];
+            let count = match inner {
+                Some(_) => rest.partition_point(|slot| slot.path(&index.bytes).starts_with(&path)),
+                None => rest.iter().take_while(|slot| slot.path(&index.bytes) == path).count(),
             };
-            let own = entries.start..entries.clone().find(|at| !belongs(at)).unwrap_or(entries.end);
+            // Only a damaged index is out of order, and even then every entry must be passed.
+            let own = entries.start..entries.start + count.max(usize::from(own == Some(name)));
             entries.start = own.end;
             if let Some(name) = inner {
                 let mut inner = known.position(name).ok().map_or_else(Node::default, |at| {

@@ -1,7 +1,7 @@
 //! Reads and writes the index file, in versions 2 to 4.
 
 use std::borrow::Cow;
-use std::io::{ErrorKind, Read};
+use std::io::ErrorKind;
 
 use gix::bstr::ByteSlice;
 use gix::hash::Kind as Hash;
@@ -28,9 +28,9 @@ impl Index {
     /// A split or sparse index is read as the plain one that it stands for.
     pub fn read(repo: &Repo, trees: &Trees<'_>) -> Result<Self> {
         let read = || {
-            let (mut file, mut bytes) = (std::fs::File::open(repo.gix.index_path())?, Vec::new());
+            let file = std::fs::File::open(repo.gix.index_path())?;
             let stamp = fs::Stat::of(file.metadata()?).stamp;
-            file.read_to_end(&mut bytes).map(|_| (bytes, stamp))
+            fs::reading::whole(&file, stamp.size, u64::MAX).map(|bytes| (bytes, stamp))
         };
         let hash = repo.gix.object_hash();
         let (bytes, stamp) = match read() {
@@ -54,12 +54,26 @@ impl Index {
                 ),
             }
         }
-        Ok(Self { stamp: Some(stamp), ..index })
+        let may_be_sparse =
+            repo.is_set("index.sparse", false) && repo.is_set("core.sparseCheckout", false);
+        let may_be_split = repo.is_set("core.splitIndex", false);
+        Ok(Self { stamp: Some(stamp), may_be_sparse, may_be_split, ..index })
     }
 
     fn empty(hash: Hash) -> Self {
-        let (bytes, slots, is_compressed, cache, resolved_conflicts, stamp) = Default::default();
-        Self { bytes, slots, hash, is_compressed, cache, resolved_conflicts, stamp }
+        let (bytes, slots, cache, resolved_conflicts, stamp) = Default::default();
+        let [is_compressed, may_be_sparse, may_be_split] = [false; 3];
+        Self {
+            bytes,
+            slots,
+            hash,
+            is_compressed,
+            may_be_sparse,
+            may_be_split,
+            cache,
+            resolved_conflicts,
+            stamp,
+        }
     }
 
     /// Also gives the extensions that a reader must understand. As in git, the checksum is not
@@ -89,6 +103,7 @@ impl Index {
             match (&name, rest.split_off(..len)?) {
                 (CACHE_TREE, data) => index.cache = Node::decode(data, hash).unwrap_or_default(),
                 (RESOLVED_CONFLICTS, data) => index.resolved_conflicts = Some(data.to_vec()),
+                (SPLIT, data) if data.iter().all(|&byte| byte == 0) => {}
                 // The other optional ones are caches, which would be stale.
                 _ if name[0].is_ascii_uppercase() => {}
                 _ => required.push(name),
@@ -146,9 +161,17 @@ impl Index {
                 pieces.push(self.bytes[run[0].start..run[run.len() - 1].end()].into());
             }
         }
+        // Git makes a plain index sparse as it reads it. It then fails if it is also to split it,
+        // and can crash on an entry that is only meant to be added. An empty extension stops it.
+        let claims_to_be_split = self.may_be_sparse && self.may_be_split;
+        let claims_to_be_sparse = self.may_be_sparse
+            && !claims_to_be_split
+            && self.all().any(|at| self.entry(at).is_intent_to_add);
         let extensions = [
+            (SPLIT, claims_to_be_split.then(|| vec![0; self.hash.len_in_bytes()])),
             (CACHE_TREE, self.cache.encode()),
             (RESOLVED_CONFLICTS, self.resolved_conflicts.clone()),
+            (SPARSE, claims_to_be_sparse.then(Vec::new)),
         ];
         for (name, data) in extensions.into_iter().filter_map(|(name, data)| Some((name, data?))) {
             pieces.push([name, &(data.len() as u32).to_be_bytes(), &data[..]].concat().into());

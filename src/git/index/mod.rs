@@ -30,6 +30,9 @@ pub(crate) struct Index {
     hash: gix::hash::Kind,
     /// Whether it is written as version 4, which compresses paths.
     is_compressed: bool,
+    /// Which forms git's config asks for.
+    may_be_sparse: bool,
+    may_be_split: bool,
     cache: Node,
     /// Git's memory of resolved conflicts, which is passed on unread.
     pub resolved_conflicts: Option<Vec<u8>>,
@@ -53,7 +56,9 @@ impl Index {
 
     /// The positions of a path's entries, or the empty range where they would be.
     pub fn positions(&self, path: &[u8]) -> Range<usize> {
-        self.run(self.all(), path, |found| found == path)
+        let start = self.slots.partition_point(|slot| slot.path(&self.bytes).as_bytes() < path);
+        let stages = self.slots[start..].iter().take_while(|slot| slot.path(&self.bytes) == path);
+        start..start + stages.count()
     }
 
     pub fn stages(&self, path: &[u8]) -> Vec<Entry> {

@@ -4,7 +4,7 @@ use gixedit::{Config, Reason};
 use serde_json::json;
 
 use super::repo::{Repo, reply_of};
-use crate::support::Node;
+use crate::support::{Node, files_below, project_path};
 
 #[test]
 fn a_branch_is_created_as_git_would_and_can_be_undone() {
@@ -112,4 +112,33 @@ fn a_commit_is_signed_when_the_config_says_so() {
         repo.git(&["cat-file", "commit", "HEAD"])
             .contains("gpgsig -----BEGIN PGP SIGNATURE-----\n signed\n")
     );
+}
+
+#[test]
+fn stored_operations_in_git_can_still_be_undone() {
+    // What the operations in the fixture did, by git.
+    let repo = Repo::with_two_branches();
+    repo.git(&["checkout", "-q", "other"]);
+    repo.git(&["branch", "topic"]);
+    repo.write("same", "edited\n");
+    repo.git(&["commit", "-qam", "Edit"]);
+    for path in files_below(&project_path("corpus/state-v1-git")) {
+        let name = path.file_name().unwrap().to_str().unwrap();
+        repo.write(&format!(".git/gixedit/{name}"), std::fs::read(&path).unwrap());
+    }
+    let log = repo.done(&["log"])["operations"].take();
+    let kinds = Vec::from_iter(log.as_array().unwrap().iter().map(|operation| &operation["kind"]));
+    assert_eq!(kinds, ["apply", "branch", "checkout"]);
+
+    let rebased = json!({"edits": [{"op": "insert", "path": "same", "before": 1, "new": "x"}],
+        "base": {"same": log[0]["files"][0]["before"]}, "dry_run": true});
+    assert_eq!(repo.json(&["apply"], rebased.to_string()).1["matches"][0]["how"], "rebased");
+    repo.done(&["undo"]);
+    assert_eq!((repo.read("same"), repo.status()), ("same\n".into(), String::new()));
+    repo.done(&["undo"]);
+    assert_eq!(repo.git(&["branch", "--list", "topic"]), "");
+    repo.git(&["reset", "-q", "--hard", "HEAD~2"]);
+    repo.done(&["undo"]);
+    assert_eq!((repo.read("f"), repo.status()), ("unstaged\n".into(), "MM f".into()));
+    assert_eq!(repo.git(&["show", ":f"]), "staged");
 }

@@ -3,20 +3,23 @@
 //! `GIXEDIT_GIT_SEEDS=0..5000` tries other seeds than the first few hundred.
 
 use std::collections::BTreeMap;
-use std::ops::Range;
 
 use super::random::Scene;
 use super::repo::{Repo, porcelain};
 
-fn seeds(default: u64) -> Range<u64> {
-    let Ok(range) = std::env::var("GIXEDIT_GIT_SEEDS") else { return 0..default };
+const ONCE_FAILED: &[u64] = &[1145, 1624, 1930, 2051, 2220, 2299, 3090, 3643, 5017, 5086, 5485];
+
+fn seeds(default: u64) -> Vec<u64> {
+    let Ok(range) = std::env::var("GIXEDIT_GIT_SEEDS") else {
+        return (0..default).chain(ONCE_FAILED.iter().copied()).collect();
+    };
     let (start, end) = range.split_once("..").unwrap();
-    start.parse().unwrap()..end.parse().unwrap()
+    (start.parse().unwrap()..end.parse().unwrap()).collect()
 }
 
 /// Runs `trial` on each seed, and counts what it says of them.
 fn tally(
-    seeds: Range<u64>,
+    seeds: Vec<u64>,
     trial: fn(&mut Scene, &Repo) -> &'static str,
 ) -> BTreeMap<&'static str, u64> {
     let (mut counts, mut failures) = (BTreeMap::new(), Vec::new());
@@ -83,17 +86,49 @@ fn is_broken(entries: &str) -> bool {
     paths.iter().any(|file| paths.iter().any(|other| other.starts_with(&format!("{file}/"))))
 }
 
+/// Git calls a file modified for its size alone, even if it converts to the staged blob.
+fn goes_by_size(repo: &Repo, status: &str) -> bool {
+    let mut modified = status.split('\0').filter(|line| line.get(1..3) == Some("M "));
+    modified.any(|line| repo.git(&["diff", "--", &line[3..]]).is_empty())
+}
+
+/// With a sparse index, git can lose entries around one that is only meant to be added, and can
+/// hide a file at the top, taking it for the folder that was in its place.
+fn trips_over_sparse_index(story: &str, entries: &str) -> bool {
+    let is_hidden = |line: &str| line.starts_with('S') && !line.contains('/');
+    story.contains("--sparse-index") && (story.contains("-fN") || entries.lines().any(is_hidden))
+}
+
 #[test]
 fn checkout_agrees_with_git_and_is_undone_exactly() {
     let counts = tally(seeds(300), |scene, twin| {
         let args = some_checkout(scene);
         let (args, repo): (Vec<&str>, _) = (args.iter().map(String::as_str).collect(), &scene.repo);
         let before = repo.observe();
+        let is_status_fleeting = goes_by_size(repo, &before.status);
         let dry_run = repo.gixedit(&[&["checkout", "--dry-run"], &args[1..]].concat());
         let (reply, by_git) = (repo.gixedit(&args), twin.try_git(&args, b""));
         let (after, expected) = (repo.observe(), twin.observe());
-        if is_broken(&before.entries) || is_broken(&expected.entries) {
+        if is_broken(&before.entries)
+            || is_broken(&expected.entries)
+            || by_git.status.code().is_none()
+            || trips_over_sparse_index(&scene.story, &expected.entries)
+        {
             return "git breaks its index";
+        }
+        let is_clean =
+            |status: &str| status.split_terminator('\0').all(|line| line.starts_with('?'));
+        let is_forced = args.contains(&"--force") && by_git.status.success();
+        if is_forced && reply.is_ok() && is_clean(&after.status) && !is_clean(&expected.status) {
+            return "git leaves changes after --force";
+        }
+        let is_flagged = before.entries.lines().any(|line| line.starts_with(['h', 'S', 's']));
+        if is_flagged
+            && !by_git.status.success()
+            && reply.as_ref().is_ok_and(|reply| reply["saved"] == serde_json::json!([]))
+            && String::from_utf8_lossy(&by_git.stderr).contains("not uptodate")
+        {
+            return "git refuses a file that was only touched";
         }
         assert_eq!(reply.is_ok(), by_git.status.success(), "{reply:?}\n{by_git:?}");
         let Ok(mut reply) = reply else {
@@ -105,7 +140,11 @@ fn checkout_agrees_with_git_and_is_undone_exactly() {
         assert_eq!(dry_run.as_ref(), Ok(&reply));
         check_with_git(repo, twin);
         let undo = repo.done(&["undo", id.as_str().unwrap()]);
-        repo.observe().without_reflogs().assert_is(&before.without_reflogs());
+        let mut undone = repo.observe();
+        if is_status_fleeting {
+            undone.status.clone_from(&before.status);
+        }
+        undone.without_reflogs().assert_is(&before.without_reflogs());
         repo.done(&["undo", undo["id"].as_str().unwrap()]);
         repo.observe().without_reflogs().assert_is(&after.without_reflogs());
         if reply["saved"] == serde_json::json!([]) { "done" } else { "done, with work saved" }
@@ -122,6 +161,12 @@ fn status_and_commit_agree_with_git() {
         if is_broken(&before.entries) {
             return "git breaks its index";
         }
+        // As where a link stands in a submodule's place, or a loop of links in a folder's.
+        let by_git = twin.try_git(&["status"], b"");
+        if !by_git.status.success() || String::from_utf8_lossy(&by_git.stderr).contains("levels of")
+        {
+            return "git has no status";
+        }
         assert_eq!(porcelain(&scene.repo.done(&["status"])), before.status);
         // Changed files, as a caller would name them.
         let listed = twin.git(&["status", "--porcelain", "-z", "--no-renames", "-uall"]);
@@ -136,6 +181,7 @@ fn status_and_commit_agree_with_git() {
         if paths.is_empty() || is_assumed || !paths.iter().all(is_plain) {
             return "only status";
         }
+        let is_status_fleeting = goes_by_size(repo, &before.status);
         let args = [&["commit", "-m", "  Subject \n\n\nBody\n", "--"], &paths[..]].concat();
         let reply = repo.gixedit(&args);
         for path in &paths {
@@ -144,20 +190,25 @@ fn status_and_commit_agree_with_git() {
         let by_git = twin.try_git(&args, b"");
         if String::from_utf8_lossy(&by_git.stderr).contains("did not match") {
             return "git needs the file staged";
+        } else if by_git.status.code().is_none() {
+            return "git breaks its index";
         }
         assert_eq!(reply.is_ok(), by_git.status.success(), "{reply:?}\n{by_git:?}");
         if reply.is_err() {
             repo.observe().assert_is(&before);
             return "refused";
         }
+        // Git converts line ends twice, by HEAD's blob and by the index's, and the two can differ.
+        let compare = [&["diff", "--cached", "--quiet", "--"], &paths[..]].concat();
+        if [repo, twin].map(|repo| repo.try_git(&compare, b"").status.success()) == [true, false] {
+            return "git commits other bytes than it stages";
+        }
         repo.observe().assert_is(&twin.observe());
         check_with_git(repo, twin);
         repo.done(&["undo"]);
         let undone = repo.observe();
-        assert_eq!(
-            (undone.files, undone.entries, undone.status),
-            (before.files, before.entries, before.status)
-        );
+        assert_eq!((undone.files, undone.entries), (before.files, before.entries));
+        assert!(is_status_fleeting || undone.status == before.status, "{}", undone.status);
         "committed"
     });
     assert!(counts.contains_key("committed"));
