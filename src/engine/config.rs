@@ -39,6 +39,7 @@ pub struct Config {
     pub(super) agent: Option<String>,
     pub(super) read_only: bool,
     pub(super) allow_force: bool,
+    #[cfg_attr(not(feature = "git"), allow(dead_code))]
     pub(crate) allow_programs: bool,
     pub(crate) lock_timeout: Duration,
     pub(crate) limits: Limits,

@@ -93,6 +93,13 @@ impl Engine {
     }
 
     /// One operation, with its diff.
+    ///
+    /// ```
+    /// let engine = gixedit::Engine::in_memory([("f", "a\n")])?;
+    /// let receipt = engine.apply(&gixedit::Edit::append("f", "b").into())?;
+    /// assert_eq!(engine.operation(&receipt.id.unwrap())?.diff, Some(receipt.diff));
+    /// # Ok::<(), gixedit::ToolError>(())
+    /// ```
     pub fn operation(&self, id: &str) -> Result<Operation> {
         if let Some(commits) = self.commits() {
             return commits.operation(id);
@@ -121,6 +128,14 @@ impl Engine {
     /// bytes.
     ///
     /// The operations stay in the log, but undoing one that needs that text is `expired`.
+    ///
+    /// ```
+    /// let engine = gixedit::Engine::in_memory([("f", "a\n")])?;
+    /// engine.apply(&gixedit::Edit::append("f", "b").into())?;
+    /// assert!(engine.purge(Some("f"))? > 0);
+    /// assert_eq!(engine.undo(None).unwrap_err().reason(), gixedit::Reason::Expired);
+    /// # Ok::<(), gixedit::ToolError>(())
+    /// ```
     pub fn purge(&self, path: Option<&str>) -> Result<u64> {
         if self.attached.is_some() {
             refuse!(Unsupported, "this target's text is in its commits, which are never rewritten");

@@ -114,12 +114,24 @@ impl Engine {
     }
 
     /// An engine on the work tree around `current_folder`, with the default [`Config`].
+    ///
+    /// ```no_run
+    /// let engine = gixedit::Engine::open(".")?;
+    /// print!("{}", engine.view("Cargo.toml", 1..=5)?.text);
+    /// # Ok::<(), gixedit::ToolError>(())
+    /// ```
     #[cfg(feature = "fs")]
     pub fn open(current_folder: impl AsRef<std::path::Path>) -> Result<Self> {
         Config::new().open(current_folder)
     }
 
     /// An engine on a map from paths to bytes, with the default [`Config`].
+    ///
+    /// ```
+    /// let engine = gixedit::Engine::in_memory([("src/a.py", "x = 1\n")])?;
+    /// assert_eq!(engine.view("src/a.py", ..)?.total_lines, 1);
+    /// # Ok::<(), gixedit::ToolError>(())
+    /// ```
     pub fn in_memory<P: Into<String>, B: Into<Vec<u8>>>(
         files: impl IntoIterator<Item = (P, B)>,
     ) -> Result<Self> {
@@ -127,6 +139,13 @@ impl Engine {
     }
 
     /// The same engine, with calls that report their progress to `report`.
+    ///
+    /// ```
+    /// let engine = gixedit::Engine::in_memory([("f", "a\n")])?;
+    /// let watched = engine.with_progress(|at| eprintln!("{} of {}", at.done, at.total));
+    /// watched.apply(&gixedit::Edit::append("f", "b").into())?;
+    /// # Ok::<(), gixedit::ToolError>(())
+    /// ```
     #[must_use]
     pub fn with_progress(&self, report: impl Fn(Progress) + Send + Sync + 'static) -> Self {
         let mut engine = self.clone();
@@ -135,6 +154,15 @@ impl Engine {
     }
 
     /// The same engine, with calls that `cancel` can stop.
+    ///
+    /// ```
+    /// let engine = gixedit::Engine::in_memory([("f", "a\n")])?;
+    /// let cancel = gixedit::Cancel::new();
+    /// cancel.cancel();
+    /// let refusal = engine.with_cancel(&cancel).apply(&gixedit::Edit::append("f", "b").into());
+    /// assert_eq!(refusal.unwrap_err().reason(), gixedit::Reason::Cancelled);
+    /// # Ok::<(), gixedit::ToolError>(())
+    /// ```
     #[must_use]
     pub fn with_cancel(&self, cancel: &Cancel) -> Self {
         let mut engine = self.clone();
@@ -143,6 +171,14 @@ impl Engine {
     }
 
     /// Works out what `request` would write, and writes nothing.
+    ///
+    /// ```
+    /// let engine = gixedit::Engine::in_memory([("f", "a\n")])?;
+    /// let plan = engine.prepare(&gixedit::Edit::append("f", "b").into())?;
+    /// assert_eq!(plan.files()[0].new_bytes(), Some(&b"a\nb\n"[..]));
+    /// assert_eq!(engine.read("f")?, b"a\n");
+    /// # Ok::<(), gixedit::ToolError>(())
+    /// ```
     pub fn prepare(&self, request: &Request) -> Result<Plan> {
         self.prepare_with(request, &Buffers::new())
     }
@@ -150,6 +186,14 @@ impl Engine {
     /// Like [`prepare`](Self::prepare), with an editor's unsaved `buffers` in place of files.
     ///
     /// The plan's splices and diff are against the buffers. Applying it saves the edited buffers.
+    ///
+    /// ```
+    /// let engine = gixedit::Engine::in_memory([("f", "a\n")])?;
+    /// let buffers = gixedit::Buffers::new().with("f", "typed\n");
+    /// engine.apply_plan(&engine.prepare_with(&gixedit::Edit::append("f", "b").into(), &buffers)?)?;
+    /// assert_eq!(engine.read("f")?, b"typed\nb\n");
+    /// # Ok::<(), gixedit::ToolError>(())
+    /// ```
     pub fn prepare_with(&self, request: &Request, buffers: &Buffers) -> Result<Plan> {
         if let Some(commits) = self.commits() {
             return commits.prepare(request, buffers);
@@ -192,6 +236,14 @@ impl Engine {
 
     /// Writes exactly the planned bytes, or is `stale` if a path changed in content, existence or
     /// mode since [`prepare`](Self::prepare). The plan of a dry run writes nothing.
+    ///
+    /// ```
+    /// let engine = gixedit::Engine::in_memory([("f", "a\n")])?;
+    /// let plan = engine.prepare(&gixedit::Edit::append("f", "b").into())?;
+    /// assert_eq!(engine.apply_plan(&plan)?.diff, plan.diff());
+    /// assert_eq!(engine.apply_plan(&plan).unwrap_err().reason(), gixedit::Reason::Stale);
+    /// # Ok::<(), gixedit::ToolError>(())
+    /// ```
     pub fn apply_plan(&self, plan: &Plan) -> Result<Receipt> {
         let saved = plan.against_saved();
         let plan = saved.as_ref().unwrap_or(plan);

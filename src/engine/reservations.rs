@@ -39,27 +39,31 @@ impl Engine {
 
     /// Ends some of an agent's own reservations, and gives them. If one of the ids is not the
     /// agent's, it is `no_reservation` and none ends.
+    ///
+    /// ```
+    /// let engine = gixedit::Engine::in_memory([("f", "a\n")])?;
+    /// let held = engine.reserve(&gixedit::Reserve::new(["f"]))?;
+    /// assert_eq!(engine.release(&gixedit::Release::new([&held[0].id]))?.len(), 1);
+    /// # Ok::<(), gixedit::ToolError>(())
+    /// ```
     pub fn release(&self, release: &Release) -> Result<Vec<Reservation>> {
         let agent = self.holder(release.agent.as_deref());
         self.change_reservations(|ledger| ledger.release(agent, release.ids.as_deref()))
     }
 
     /// The reservations that would refuse [`reserve`](Self::reserve) now. It writes nothing.
+    ///
+    /// ```
+    /// let engine = gixedit::Engine::in_memory([("f", "a\n")])?;
+    /// engine.reserve(&gixedit::Reserve::new(["src/**"]))?;
+    /// let mut wanted = gixedit::Reserve::new(["**/*.rs"]);
+    /// wanted.agent = Some("bob".into());
+    /// assert_eq!(engine.conflicts(&wanted)?[0].pattern, "src/**");
+    /// # Ok::<(), gixedit::ToolError>(())
+    /// ```
     pub fn conflicts(&self, wanted: &Reserve) -> Result<Vec<Conflict>> {
         let agent = self.holder(wanted.agent.as_deref());
         self.shelf().read(now())?.conflicts(agent, &self.anchored(wanted)?)
-    }
-
-    /// A request's path as replies give it: from the root, with links resolved. The file need not
-    /// exist.
-    ///
-    /// ```
-    /// let engine = gixedit::Engine::in_memory([("src/a.rs", "")])?;
-    /// assert_eq!(engine.resolve("./src/../src/a.rs")?, "src/a.rs");
-    /// # Ok::<(), gixedit::ToolError>(())
-    /// ```
-    pub fn resolve(&self, path: &str) -> Result<String> {
-        Ok(self.overlay().locate(path)?.to_string())
     }
 
     /// Refuses if an agent other than `agent` holds one of `paths`, which start at the root,

@@ -43,6 +43,13 @@ impl Engine {
     }
 
     /// Works out what [`undo`](Self::undo) would write, for [`apply_plan`](Self::apply_plan).
+    ///
+    /// ```
+    /// let engine = gixedit::Engine::in_memory([("f", "a\n")])?;
+    /// engine.apply(&gixedit::Edit::append("f", "b").into())?;
+    /// assert!(engine.prepare_undo(None)?.diff().ends_with("-b\n"));
+    /// # Ok::<(), gixedit::ToolError>(())
+    /// ```
     pub fn prepare_undo(&self, id: Option<&str>) -> Result<Plan> {
         if let Some(commits) = self.commits() {
             return commits.prepare_undo(id);

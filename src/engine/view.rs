@@ -34,7 +34,25 @@ impl Engine {
         Ok(Fetched { path, blob, hash_kind: self.shared.target.hash_kind(), warning })
     }
 
+    /// A request's path as replies give it: from the root, with links resolved. The file need not
+    /// exist.
+    ///
+    /// ```
+    /// let engine = gixedit::Engine::in_memory([("src/a.rs", "")])?;
+    /// assert_eq!(engine.resolve("./src/../src/a.rs")?, "src/a.rs");
+    /// # Ok::<(), gixedit::ToolError>(())
+    /// ```
+    pub fn resolve(&self, path: &str) -> Result<String> {
+        Ok(self.overlay().locate(path)?.to_string())
+    }
+
     /// A file's bytes. A sensitive file is `protected`.
+    ///
+    /// ```
+    /// let engine = gixedit::Engine::in_memory([("f", "a\n")])?;
+    /// assert_eq!(engine.read("f")?, b"a\n");
+    /// # Ok::<(), gixedit::ToolError>(())
+    /// ```
     pub fn read(&self, path: &str) -> Result<Vec<u8>> {
         let Fetched { blob, .. } = self.fetch(path).map_err(|error| error.or_data("path", path))?;
         Ok(std::sync::Arc::unwrap_or_clone(blob.bytes))

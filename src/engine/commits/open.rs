@@ -68,6 +68,15 @@ impl Engine {
     ///
     /// The engine [`at`](Self::at) that address can undo it. This one never does so by itself.
     /// A forge's address takes only the token that it had then, unless its `api_url` is set anew.
+    ///
+    /// ```no_run
+    /// let (engine, id) = (gixedit::Engine::open(".")?, "5f0c2d7e91a3b468");
+    /// match engine.address_of(id)? {
+    ///     Some(address) => engine.at(&address)?.undo(Some(id))?,
+    ///     None => engine.undo(Some(id))?,
+    /// };
+    /// # Ok::<(), gixedit::ToolError>(())
+    /// ```
     pub fn address_of(&self, id: &str) -> Result<Option<Address>> {
         Ok(Notes::read(self)?.having("id", id).next().as_ref().and_then(address_in))
     }
