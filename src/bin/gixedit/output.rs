@@ -27,7 +27,9 @@ impl Reply {
     pub fn new(value: impl Serialize + Show + 'static) -> Self {
         Self(Box::new(move |as_json| {
             let mut console = Console::new();
-            if as_json {
+            if as_json && console.out.is_for_a_terminal {
+                writeln!(console.out.raw, "{}", printable_json(&serde_json::to_string(&value)?))?;
+            } else if as_json {
                 serde_json::to_writer(&mut console.out.raw, &value)?;
                 writeln!(console.out.raw)?;
             } else {
@@ -57,7 +59,7 @@ impl Console {
     /// A line on standard error, in order with standard output.
     pub fn remark(&mut self, style: Style, text: &str) -> io::Result<()> {
         self.out.raw.flush()?;
-        self.err.line(style, text)?;
+        self.err.line(style, &printable(text))?;
         self.err.raw.flush()
     }
 
@@ -71,19 +73,20 @@ impl Console {
 pub struct Stream {
     raw: BufWriter<Box<dyn Write>>,
     has_colour: bool,
-    is_terminal: bool,
+    /// Colour that is forced into a pipe ends up on a terminal too.
+    is_for_a_terminal: bool,
 }
 
 impl Stream {
     fn new(raw: impl anstream::stream::RawStream + IsTerminal + 'static) -> Self {
         let has_colour = anstream::AutoStream::choice(&raw) != anstream::ColorChoice::Never;
-        let is_terminal = IsTerminal::is_terminal(&raw);
-        Self { has_colour, is_terminal, raw: BufWriter::new(Box::new(raw)) }
+        let is_for_a_terminal = has_colour || IsTerminal::is_terminal(&raw);
+        Self { has_colour, is_for_a_terminal, raw: BufWriter::new(Box::new(raw)) }
     }
 
     pub fn write(&mut self, style: Style, text: &str) -> io::Result<()> {
         // A pipe gets the bytes as they are, so that a diff can be applied.
-        let text = if self.is_terminal { printable(text) } else { text.into() };
+        let text = if self.is_for_a_terminal { printable(text) } else { text.into() };
         let style = if self.has_colour { style } else { PLAIN };
         write!(self.raw, "{style}{text}{style:#}")
     }
@@ -104,15 +107,28 @@ impl Stream {
                 Some(b'+') => GREEN,
                 _ => PLAIN,
             };
-            self.line(style, if self.is_terminal { line.trim_end_matches('\r') } else { line })?;
+            self.line(
+                style,
+                if self.is_for_a_terminal { line.trim_end_matches('\r') } else { line },
+            )?;
         }
         Ok(())
     }
 }
 
-/// Keeps a file's control characters from driving the terminal.
+/// Whether it can drive a terminal, or make it show text in another order.
+fn is_unsafe(c: char) -> bool {
+    let reorders = matches!(c, '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}');
+    reorders || (c.is_control() && c != '\t' && c != '\n')
+}
+
+/// JSON escapes only the control characters below a space by itself.
+fn printable_json(json: &str) -> String {
+    let escaped = |c| if is_unsafe(c) { format!("\\u{:04x}", u32::from(c)) } else { c.into() };
+    json.chars().map(escaped).collect()
+}
+
 fn printable(text: &str) -> Cow<'_, str> {
-    let is_unsafe = |c: char| c.is_control() && c != '\t' && c != '\n';
     if !text.contains(is_unsafe) {
         return text.into();
     }
@@ -136,7 +152,7 @@ impl Show for ToolError {
         let stderr = &mut console.err;
         let more: Vec<ToolError> = self.data("more").unwrap_or_default();
         for error in std::iter::once(self).chain(&more) {
-            stderr.line(RED, &error.to_string())?;
+            stderr.line(RED, &printable(&error.to_string()))?;
             if let Some(nearest) = error.nearest() {
                 stderr.line(
                     DIM,

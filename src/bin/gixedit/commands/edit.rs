@@ -17,6 +17,7 @@ use crate::global::Global;
 use crate::output::{Console, DIM, PLAIN, Reply, Show, count};
 
 #[derive(Subcommand)]
+#[command(defer = true)]
 pub enum Command {
     /// Apply the edits in a model's reply, all or none
     ///
@@ -95,7 +96,7 @@ pub struct Source {
     path: Option<String>,
 }
 
-/// Each overrides the request's option of the same name.
+// Each overrides the request's option of the same name.
 #[derive(Args)]
 #[command(next_help_heading = "Request options")]
 pub struct Options {
@@ -160,7 +161,7 @@ fn line_range(text: &str) -> Result<RangeInclusive<usize>, String> {
 fn read_request(global: &Global, source: Source) -> Result<Request> {
     // One byte past the limit is enough for the parser to refuse.
     let limit = Limits::default().request_bytes as u64 + 1;
-    let mut reply = Vec::new();
+    let mut reply = Vec::with_capacity(8192);
     let file = source.file.filter(|file| file != Path::new("-"));
     let read = match &file {
         Some(file) => File::open(global.current_folder().join(file))

@@ -10,6 +10,7 @@ use crate::global::Global;
 use crate::output::{Console, DIM, GREEN, PLAIN, RED, Reply, Show, count, on_one_line};
 
 #[derive(Subcommand)]
+#[command(defer = true)]
 pub enum Command {
     /// Switch branch or restore files, as git does, but all or nothing and undoable
     #[command(arg_required_else_help = true)]

@@ -15,6 +15,7 @@ use crate::global::Global;
 use crate::output::{Console, DIM, PLAIN, Reply, Show, Stream, YELLOW, on_one_line};
 
 #[derive(Subcommand)]
+#[command(defer = true)]
 pub enum Command {
     /// Reverse an operation, keeping later changes to other lines
     Undo {
@@ -153,7 +154,11 @@ fn summary(out: &mut Stream, operation: &Operation) -> io::Result<()> {
             operation.reason.map_or("refused".to_owned(), |reason| format!("refused ({reason})"))
         }
         (Outcome::RolledBack, ..) => "rolled back".to_owned(),
+        (_, OperationKind::Undo, Some(id)) if operation.files.is_empty() => format!("undid {id}"),
         (_, OperationKind::Undo, Some(id)) => format!("undid {id} in"),
+        (_, OperationKind::Checkout, _) => "checked out".to_owned(),
+        (_, OperationKind::Branch, _) => "made a branch".to_owned(),
+        (_, OperationKind::Commit, _) => "committed".to_owned(),
         _ => "changed".to_owned(),
     };
     let mut files: Vec<String> =
@@ -168,8 +173,8 @@ fn summary(out: &mut Stream, operation: &Operation) -> io::Result<()> {
         other => format!(" on {other}"),
     };
     let line = format!(
-        "{agent}{what} {}{target}{}{message}",
-        files.join(", "),
+        "{agent}{}{target}{}{message}",
+        format!("{what} {}", files.join(", ")).trim_end(),
         if operation.undone { " (undone)" } else { "" }
     );
     out.write(YELLOW, &operation.id)?;

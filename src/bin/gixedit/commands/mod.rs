@@ -6,6 +6,7 @@ mod git;
 mod history;
 mod mcp;
 mod reservations;
+mod shell;
 mod target;
 
 use clap::Subcommand;
@@ -14,7 +15,9 @@ use gixedit::Result;
 use crate::global::Global;
 use crate::output::Reply;
 
+// Building every command's arguments would be a good part of an edit's time.
 #[derive(Subcommand)]
+#[command(defer = true)]
 pub enum Command {
     #[command(flatten)]
     Edit(edit::Command),
@@ -26,6 +29,8 @@ pub enum Command {
     Reservations(reservations::Command),
     /// Serve these commands as tools, to an MCP client on standard input and output
     Mcp(mcp::Command),
+    #[command(flatten)]
+    Shell(shell::Command),
 }
 
 impl Command {
@@ -36,6 +41,7 @@ impl Command {
             Self::Git(command) => command.run(global),
             Self::Reservations(command) => command.run(global),
             Self::Mcp(command) => command.run(global),
+            Self::Shell(command) => command.run(),
         }
     }
 }

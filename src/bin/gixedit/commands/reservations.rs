@@ -11,6 +11,7 @@ use crate::global::Global;
 use crate::output::{Console, PLAIN, Reply, Show, count, on_one_line};
 
 #[derive(Subcommand)]
+#[command(defer = true)]
 pub enum Command {
     /// Keep other agents from changing some paths; reserving again renews
     Reserve {

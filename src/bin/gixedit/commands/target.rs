@@ -33,7 +33,7 @@ pub struct Target {
     timeout: Option<u64>,
 }
 
-/// A target to write to.
+// A target to write to.
 #[derive(Args)]
 pub struct Destination {
     #[command(flatten)]
