@@ -2,7 +2,7 @@
 
 use std::collections::HashMap;
 
-use serde_json::Value;
+use serde_json::{Value, json};
 
 use crate::support::{Node, Scratch, Snapshot, project_path};
 
@@ -49,7 +49,7 @@ fn contains(got: &Value, wanted: &Value) -> bool {
     }
 }
 
-fn status_for(error_type: &Value) -> Option<i32> {
+pub fn status_for(error_type: &Value) -> Option<i32> {
     let types = ["NOT_FOUND", "CONFLICT", "VALIDATION", "PERMISSION", "TRANSIENT"];
     types.iter().zip(3..).find(|(name, _)| error_type == **name).map(|(_, status)| status)
 }
@@ -94,7 +94,11 @@ fn fault(case: &Value) -> Option<String> {
 }
 
 fn run(name: &str) {
-    let cases = load(name);
+    let is_plain = |step: &Value| step["args"].is_null() || step["args"] == json!(["apply"]);
+    let mut cases = load(name);
+    cases.retain(|case| {
+        cfg!(feature = "cli") || case["steps"].as_array().unwrap().iter().all(is_plain)
+    });
     let faults: Vec<String> = cases
         .iter()
         .filter_map(|case| Some(format!("{}: {}", case["name"], fault(case)?)))
@@ -118,6 +122,7 @@ fn history() {
 }
 
 #[test]
+#[cfg(feature = "cli")]
 fn agents() {
     run("agents");
 }
@@ -133,6 +138,7 @@ fn format_corners() {
 }
 
 #[test]
+#[cfg(feature = "cli")]
 fn agent_corners() {
     run("agent-corners");
 }

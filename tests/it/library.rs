@@ -257,3 +257,10 @@ fn threads_on_one_engine_lose_no_edit() {
         assert_eq!(engine.read("f").unwrap(), text("new").as_bytes());
     }
 }
+
+#[test]
+fn a_plan_shows_its_warnings_before_it_is_applied() {
+    let engine = Engine::in_memory([("f", "a\n")]).unwrap();
+    let plan = engine.prepare(&Edit::replace("f", "a", "a").into()).unwrap();
+    assert_eq!(plan.warnings(), ["the request changes nothing"]);
+}

@@ -139,3 +139,16 @@ fn a_missing_file_comes_with_similar_paths() {
         assert_eq!(error.data::<Vec<String>>("similar").unwrap(), [meant]);
     }
 }
+
+#[test]
+fn a_message_names_the_hunk_or_the_rule_at_fault() {
+    let engine = gixedit::Engine::in_memory([("f", "a\nb\n")]).unwrap();
+    let message = |request| engine.prepare(&request).unwrap_err().message().to_owned();
+    let diff = "--- a/f\n+++ b/f\n@@ -1 +1 @@\n-a\n+A\n@@ -2 +2 @@\n-x\n+X\n";
+    assert!(message(gixedit::Request::parse(diff).unwrap()).contains("hunk 2"));
+    for (start, end, rule) in
+        [(0, 1, "count from 1"), (2, 1, "after `end`"), (2, 3, "past the last")]
+    {
+        assert!(message(gixedit::Edit::lines("f", start, end, "").into()).contains(rule));
+    }
+}

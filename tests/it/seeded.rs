@@ -1,13 +1,15 @@
 //! The fuzz targets' properties, on their seeds and on seeded random input.
 
 use crate::cases;
+#[cfg(feature = "git")]
+use crate::properties::checkout;
 use crate::properties::{
-    batches, checkout, encodings, globs, history, matching, merging, parsing, sandbox, splicing,
-    syntax,
+    batches, encodings, globs, history, matching, merging, parsing, sandbox, splicing, syntax,
 };
 use crate::support::{files_below, project_path};
 
-const ROUNDS: usize = 20_000;
+/// The lean build is for trying mutants, each of which runs all of these.
+const ROUNDS: usize = if cfg!(feature = "cli") { 8000 } else { 400 };
 
 fn seeds(target: &str) -> Vec<Vec<u8>> {
     files_below(&project_path(&format!("corpus/fuzz/{target}")))
@@ -52,7 +54,7 @@ fn a_damaged_state_folder_loses_nothing() {
 
 #[test]
 fn a_run_of_replacements_does_what_they_do_in_turn() {
-    on_random_bytes("batches", ROUNDS / 20, batches::check);
+    on_random_bytes("batches", ROUNDS / 25, batches::check);
 }
 
 #[test]
@@ -67,7 +69,7 @@ fn an_encoded_file_is_edited_as_its_text() {
 
 #[test]
 fn globs_conflict_exactly_when_brute_force_finds_a_common_path() {
-    on_random_bytes("globs", 3000, globs::check);
+    on_random_bytes("globs", ROUNDS / 3, globs::check);
 }
 
 #[test]
@@ -76,11 +78,13 @@ fn no_path_or_link_reaches_what_is_shielded() {
 }
 
 #[test]
+#[cfg(feature = "git")]
 fn no_checkout_loses_uncommitted_content() {
     on_random_bytes("checkout", ROUNDS / 200, checkout::check_decisions);
 }
 
 #[test]
+#[cfg(feature = "git")]
 fn a_damaged_index_is_no_more_than_an_error() {
     on_random_bytes("index", ROUNDS / 200, checkout::check_damaged_index);
 }

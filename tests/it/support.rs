@@ -99,22 +99,39 @@ impl Scratch {
     }
 
     /// The binary, ready to run in the root.
+    #[cfg(feature = "cli")]
     pub fn command(&self, args: &[&str]) -> Command {
         let mut command = Command::new(env!("CARGO_BIN_EXE_gixedit"));
         command.args(args).current_dir(&self.root).env_clear();
         command
     }
 
+    #[cfg(feature = "cli")]
     pub fn run(&self, args: &[&str], stdin: impl AsRef<[u8]>) -> Output {
         feed(&mut self.command(args), stdin.as_ref())
     }
 
     /// The exit status and the one JSON object that the binary prints.
+    #[cfg(feature = "cli")]
     pub fn json(&self, args: &[&str], stdin: impl AsRef<[u8]>) -> (i32, Value) {
         let output = self.run(&[&["--json"], args].concat(), stdin);
         let reply = serde_json::from_slice(&output.stdout)
             .unwrap_or_else(|_| panic!("no JSON: {output:?}"));
         (output.status.code().unwrap(), reply)
+    }
+
+    /// What the binary would answer to a plain `apply`.
+    #[cfg(not(feature = "cli"))]
+    pub fn json(&self, args: &[&str], stdin: impl AsRef<[u8]>) -> (i32, Value) {
+        assert_eq!(args, ["apply"]);
+        let engine = gixedit::Engine::open(&self.root).unwrap();
+        match gixedit::Request::parse(stdin).and_then(|request| engine.apply(&request)) {
+            Ok(receipt) => (0, serde_json::json!(receipt)),
+            Err(error) => {
+                let reply = serde_json::json!(error);
+                (crate::cases::status_for(&reply["type"]).unwrap_or(1), reply)
+            }
+        }
     }
 
     pub fn git(&self, args: &[&str]) -> Vec<u8> {

@@ -1,7 +1,7 @@
 //! Syntax checks, reservations and the MCP server.
 
 mod automatic_base;
-mod client;
+pub mod client;
 mod protocol;
 mod reservations;
 mod syntax;

@@ -3,6 +3,7 @@
 #![allow(clippy::unwrap_used, reason = "a broken property should panic")]
 
 pub mod batches;
+#[cfg(feature = "git")]
 pub mod checkout;
 pub mod encodings;
 pub mod globs;

@@ -2,7 +2,8 @@
 
 use gixedit::{Check, Edit, Engine, Reason, Request};
 
-const NAMES: [&str; 7] = ["f.json", "f.toml", "f.yaml", "f.rs", "f.jsx", "f.tsx", "f.py"];
+/// Not `.json`, where comments are a fault in a new file and fine in one that had them.
+const NAMES: [&str; 7] = ["f.jsonc", "f.toml", "f.yaml", "f.rs", "f.jsx", "f.tsx", "f.py"];
 
 pub fn check(data: &[u8]) {
     let Some((&first, text)) = data.split_first() else { return };
@@ -19,6 +20,6 @@ pub fn check(data: &[u8]) {
             error.data::<usize>("line").is_some_and(|line| (1..=text.len() + 1).contains(&line))
         );
         let again = checked(&[(path, text)], Edit::append(path, "}"));
-        assert_ne!(again.map(|error| error.reason()), Some(Reason::Syntax));
+        assert!(again.is_none_or(|again| again.reason() != Reason::Syntax), "{error}");
     }
 }
