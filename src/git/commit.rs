@@ -89,7 +89,11 @@ impl Workspace<'_> {
     }
 
     fn store(&mut self, path: &BStr, file: Vec<u8>, kind: EntryKind) -> Result<Object> {
-        let blob = self.probe.blob(&self.index, path, file, kind)?;
+        let earlier = match self.index.get(path) {
+            Some(staged) => Some(staged.object),
+            None => self.trees.at(self.tree, path)?,
+        };
+        let blob = self.probe.blob_after(earlier, &self.index, path, file, kind)?;
         let id = self.repo.gix.write_blob(blob).map_err(git_error(format!("store {path}")))?;
         Ok(Object { kind, id: id.detach() })
     }

@@ -12,7 +12,7 @@ use gix::objs::tree::EntryKind;
 use super::filters::{Filters, attribute_files};
 use super::index::{Entry, stat_of};
 use super::trees::folders_above;
-use super::{Index, Repo, git_error};
+use super::{Index, Object, Repo, git_error};
 use crate::fs::Stat;
 use crate::tree::Kind;
 use crate::{Result, ToolError};
@@ -153,6 +153,18 @@ impl<'r> Probe<'r> {
         bytes: Vec<u8>,
         kind: EntryKind,
     ) -> Result<Vec<u8>> {
+        self.blob_after(index.get(path).map(|entry| entry.object), index, path, bytes, kind)
+    }
+
+    /// The same, where an `earlier` version with CRs keeps its line ends from being converted.
+    pub fn blob_after(
+        &mut self,
+        earlier: Option<Object>,
+        index: &Index,
+        path: &BStr,
+        bytes: Vec<u8>,
+        kind: EntryKind,
+    ) -> Result<Vec<u8>> {
         if kind == EntryKind::Link {
             return Ok(if cfg!(windows) { bytes.replace("\\", "/") } else { bytes });
         }
@@ -160,8 +172,8 @@ impl<'r> Probe<'r> {
             Some(filters) => filters,
             none => none.insert(Filters::for_reading(self.repo, &attribute_files(index))?),
         };
-        let staged = index.get(path).filter(|entry| entry.object.is_file());
-        Ok(filters.blob_for(path, &bytes, staged.map(|entry| entry.object.id))?.unwrap_or(bytes))
+        let earlier = earlier.filter(|object| object.is_file()).map(|object| object.id);
+        Ok(filters.blob_for(path, &bytes, earlier)?.unwrap_or(bytes))
     }
 
     /// What git would record a file or link as. What the file system cannot tell stays as `staged`.
