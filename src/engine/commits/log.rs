@@ -23,17 +23,24 @@ impl Commits<'_> {
         let scope = self.root().then(&path.transpose()?.unwrap_or_default());
         let notes = Notes::read(self.engine)?;
         let own = notes.newest_first().filter(|note| self.is_own(note)).map(|note| note.operation);
-        let (noted, others): (Vec<_>, Vec<_>) = own.partition(|it| it.commit.is_some());
-        let noted: HashMap<_, _> = noted.into_iter().map(|it| (it.commit.clone(), it)).collect();
+        let (noted, others): (Vec<_>, Vec<_>) =
+            own.zip(0_usize..).partition(|(it, _)| it.commit.is_some());
+        let noted: HashMap<_, _> =
+            noted.into_iter().map(|(it, age)| (it.commit.clone(), (it, age))).collect();
         let mut others =
-            others.into_iter().filter(|it| passes(filter, &scope, it, || false)).peekable();
+            others.into_iter().filter(|(it, _)| passes(filter, &scope, it, || false)).peekable();
         let (mut commits, mut listed) = (self.operations(tip.as_deref(), None), Vec::new());
         let limit = filter.limit.unwrap_or(usize::MAX);
         while listed.len() < limit {
             let Some(made) = commits.next().transpose()? else { break };
-            let note = noted.get(&Some(made.revision.id.clone()));
+            let (note, age) =
+                noted.get(&Some(made.revision.id.clone())).map(|(it, age)| (it, age)).unzip();
             let mut operation = logged(&made, note);
-            listed.extend(std::iter::from_fn(|| others.next_if(|it| it.time > operation.time)));
+            // Several can fall in one millisecond, so the order of the notes decides where it can.
+            let is_newer = |(other, its_age): &(Operation, usize)| {
+                age.map_or(other.time > operation.time, |age| its_age < age)
+            };
+            listed.extend(std::iter::from_fn(|| Some(others.next_if(is_newer)?.0)));
             if !filter.passes_record(&operation) {
                 continue;
             }
@@ -45,7 +52,7 @@ impl Commits<'_> {
             let is_in_files = || self.mentions(files.as_deref().unwrap_or_default(), filter);
             listed.extend(passes(filter, &scope, &operation, is_in_files).then_some(operation));
         }
-        Ok(listed.into_iter().chain(others).take(limit).collect())
+        Ok(listed.into_iter().chain(others.map(|(it, _)| it)).take(limit).collect())
     }
 
     pub fn operation(self, id: &str) -> Result<Operation> {

@@ -98,3 +98,15 @@ fn a_store_that_never_accepts_is_given_up_on() {
         Config::new().with_target(Broken(Snapshots::default(), Flaw::NeverAccepts)).unwrap();
     assert_eq!(engine.apply(&Edit::create("f", "").into()).unwrap_err().reason(), Reason::Stale);
 }
+
+#[test]
+fn refusals_and_commits_within_a_millisecond_keep_their_order() {
+    let engine = Config::new().with_target(Snapshots::default()).unwrap();
+    for _ in 0..50 {
+        engine.apply(&Edit::append("f", "x").into()).unwrap();
+        engine.apply(&Edit::create("f", "x").into()).unwrap_err();
+    }
+    let log = engine.log(&gixedit::LogFilter::default()).unwrap();
+    let are_refusals = Vec::from_iter(log.iter().map(|operation| operation.reason.is_some()));
+    assert_eq!(are_refusals, [true, false].repeat(50));
+}
