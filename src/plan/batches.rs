@@ -2,9 +2,9 @@
 
 use super::planner::Planner;
 use super::resolve::LastLink;
+use crate::Edit;
 use crate::edit::{Report, batch};
 use crate::path::TreePath;
-use crate::{Edit, How};
 
 /// Fewer edits are quicker one by one.
 const SHORTEST: usize = 16;
@@ -42,15 +42,9 @@ impl Batches {
         let resolve = || planner.overlay.resolve_existing(path, LastLink::Follow).ok();
         let resolved = (run.len() >= SHORTEST).then(resolve)??;
         let applied = planner.change(&resolved, |draft, context| {
-            Ok((batch::apply(&mut draft.document, context, &run), draft.origin.clone()))
+            Ok(batch::apply(&mut draft.document, context, &run))
         });
-        let (mut reports, origin) = applied.ok()?;
-        if origin.is_some_and(|origin| planner.bases.contains_key(&origin)) {
-            reports
-                .iter_mut()
-                .flat_map(|report| &mut report.matches)
-                .for_each(|(_, how)| *how = How::Rebased);
-        }
+        let reports = applied.ok()?;
         self.last = reports.len();
         self.pause = [if self.last < SHORTEST { (2 * self.pause[0]).clamp(1, 1024) } else { 0 }; 2];
         let done = reports.into_iter().map(|report| (resolved.path.clone(), report));

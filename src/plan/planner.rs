@@ -88,8 +88,11 @@ impl<'a> Planner<'a> {
             monitor.step(Stage::Planning, index, edits.len())?;
             match batches.next(self, &edits[index..]).map_or_else(|| self.run(edit), Ok) {
                 Ok((path, Report { matches, warnings })) => {
-                    let listed =
-                        |(lines, how)| Match { edit: index, path: path.to_string(), lines, how };
+                    let is_rebased = self.is_in_a_base(&path);
+                    let listed = |(lines, how)| {
+                        let how = if is_rebased { How::Rebased } else { how };
+                        Match { edit: index, path: path.to_string(), lines, how }
+                    };
                     self.matches.extend(matches.into_iter().map(listed));
                     self.warnings
                         .extend(warnings.iter().map(|warning| format!("{path}: {warning}")));
@@ -108,6 +111,12 @@ impl<'a> Planner<'a> {
             (Some(only), []) => Err(only),
             (Some(first), more) => Err(first.with_data("more", more)),
         }
+    }
+
+    /// Whether the edits of the file now at `path` are being placed in an earlier version.
+    fn is_in_a_base(&self, path: &TreePath) -> bool {
+        let origin = || self.overlay.slots.get(path)?.now.as_ref()?.origin.as_ref();
+        origin().is_some_and(|origin| self.bases.contains_key(origin))
     }
 
     fn run(&mut self, edit: &Edit) -> Result<(TreePath, Report)> {
@@ -133,26 +142,19 @@ impl<'a> Planner<'a> {
         }
         let resolved = self.overlay.resolve_existing(edit.path(), LastLink::Follow)?;
         let (history, hash_kind) = (self.history, self.overlay.tree.hash_kind());
-        let (mut report, origin) = self.change(&resolved, |draft, context| {
-            let report =
-                edit::apply(&mut draft.document, context, edit).map_err(|miss| {
-                    match &draft.origin {
-                        Some(origin) if !draft.document.is_fresh => explain_miss(
-                            miss,
-                            edit,
-                            (origin, draft.document.raw()),
-                            context,
-                            history,
-                            hash_kind,
-                        ),
-                        _ => miss,
-                    }
-                });
-            Ok((report?, draft.origin.clone()))
+        let report = self.change(&resolved, |draft, context| {
+            edit::apply(&mut draft.document, context, edit).map_err(|miss| match &draft.origin {
+                Some(origin) if !draft.document.is_fresh => explain_miss(
+                    miss,
+                    edit,
+                    (origin, draft.document.raw()),
+                    context,
+                    history,
+                    hash_kind,
+                ),
+                _ => miss,
+            })
         })?;
-        if origin.is_some_and(|origin| self.bases.contains_key(&origin)) {
-            report.matches.iter_mut().for_each(|(_, how)| *how = How::Rebased);
-        }
         Ok((resolved.path, report))
     }
 
