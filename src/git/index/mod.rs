@@ -72,20 +72,13 @@ impl Index {
 
     /// The positions of the entries at any depth in `folder`.
     pub fn below(&self, folder: &[u8]) -> Range<usize> {
-        let prefix = [folder, b"/"].concat();
-        self.run(self.all(), &prefix, |found| found.starts_with(&prefix))
+        self.starting_with(&[folder, b"/"].concat(), self.all())
     }
 
-    /// The entries `within` a range that follow from `first` on, for as long as they belong.
-    fn run(
-        &self,
-        within: Range<usize>,
-        first: &[u8],
-        belongs: impl Fn(&[u8]) -> bool,
-    ) -> Range<usize> {
+    fn starting_with(&self, prefix: &[u8], within: Range<usize>) -> Range<usize> {
         let slots = &self.slots[within.clone()];
-        let start = slots.partition_point(|slot| slot.path(&self.bytes).as_bytes() < first);
-        let len = slots[start..].partition_point(|slot| belongs(slot.path(&self.bytes)));
+        let start = slots.partition_point(|slot| slot.path(&self.bytes).as_bytes() < prefix);
+        let len = slots[start..].partition_point(|slot| slot.path(&self.bytes).starts_with(prefix));
         within.start + start..within.start + start + len
     }
 
@@ -106,7 +99,7 @@ impl Index {
                 return Some((rest, at));
             };
             let folder = &path[..=prefix_len + slash];
-            entries.start = self.run(entries.clone(), folder, |next| next.starts_with(folder)).end;
+            entries.start = self.starting_with(folder, entries.clone()).end;
             Some((&rest[..=slash], at))
         })
     }
@@ -120,10 +113,7 @@ impl Index {
                 .filter(|(name, _)| name.ends_with(b"/"))
             {
                 let inner = &self.path(at)[..folder.len() + name.len()];
-                pending.push((
-                    inner,
-                    self.run(at..entries.end, inner, |next| next.starts_with(inner)),
-                ));
+                pending.push((inner, self.starting_with(inner, at..entries.end)));
             }
             folders.push((folder, entries));
         }
