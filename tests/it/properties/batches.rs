@@ -52,6 +52,7 @@ fn some_edit(choices: &mut Choices<'_>, line: usize, count: usize) -> Edit {
         7 => "<".to_owned(),
         _ => old.replace(&own, "x"),
     };
+    let [old, new] = [old, new].map(|text| text + choices.spelled().unwrap_or_default());
     let replace = Replace::new("f", old, new);
     if choices.one_in(4) { replace.whole_lines() } else { replace }.into()
 }

@@ -100,6 +100,10 @@ pub fn check_damaged_index(data: &[u8]) {
     let mut index = fs::read(&path).unwrap();
     for _ in 0..=choices.below(4) {
         let at = (choices.below(256) * 256 + choices.below(256)) % index.len();
+        if let Some(word) = choices.spelled() {
+            index.splice(at..index.len().min(at + word.len()), word.bytes());
+            continue;
+        }
         match choices.below(8) {
             0 => index.truncate(at + 1),
             1 => index.insert(at, 0),

@@ -27,14 +27,21 @@ fn encode(text: &str, label: &str) -> Vec<u8> {
     }
 }
 
+fn can_hold(label: &str, text: &str) -> bool {
+    Encoding::for_label(label.as_bytes()).unwrap().decode(&encode(text, label)).0 == text
+}
+
 pub fn check(data: &[u8]) {
     let mut choices = Choices(data);
     let (label, letters) = choices.pick(&ALPHABETS);
     let mut some_text = |most: usize| -> String {
         let pieces = [letters, letters, &["A", "\\", "@", "\n"]].concat();
-        (0..=choices.below(most)).map(|_| choices.pick(&pieces)).collect()
+        (0..=choices.below(most)).map(|_| choices.word(&pieces, &['\0', '\u{feff}'])).collect()
     };
     let (text, old, new) = (some_text(24), some_text(2), some_text(3));
+    if ![&text, &new].into_iter().all(|text| can_hold(label, text)) {
+        return;
+    }
     let saved = encode(&text, label);
     // Such bytes are read as UTF-8, whatever the request says.
     if str::from_utf8(&saved).is_ok() {

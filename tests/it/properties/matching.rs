@@ -17,7 +17,7 @@ pub fn check(data: &[u8]) {
     let old =
         if choices.one_in(4) { choices.lines(3, &["\n"]) } else { choices.flawed_part(&text) };
     let (text, whole_lines) = (padding + &text, choices.one_in(2));
-    if old.is_empty() {
+    if old.is_empty() || ![&text, &old].into_iter().all(|text| is_known_to_naive(text)) {
         return;
     }
     let mut replace = Replace::new("f", old.as_str(), "");
@@ -40,6 +40,12 @@ pub fn check(data: &[u8]) {
     lines.truncate(50);
     let how = (lines.len() == 1).then_some(how);
     assert_eq!(found, (lines, how), "text {text:?}, old {old:?}, whole lines: {whole_lines}");
+}
+
+/// The naive matcher knows few foldings and no gutters, so it is no judge of other characters.
+fn is_known_to_naive(text: &str) -> bool {
+    let is_known = |c: char| c.is_ascii_alphabetic() || " \t\r\n'’é(){};".contains(c);
+    text.replace("e\u{301}", "").trim_start_matches('\u{301}').chars().all(is_known)
 }
 
 /// The first line of each match of the first tier that has any. Exact ones count as `LineEnds`.

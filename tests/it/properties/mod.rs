@@ -18,7 +18,10 @@ pub mod syntax;
 /// Reads a fuzzer's bytes as a series of choices. Once they run out, every choice is the first.
 pub struct Choices<'a>(pub &'a [u8]);
 
-impl Choices<'_> {
+/// Stands on both sides of text that the input spells out. No UTF-8 has this byte.
+const QUOTE: u8 = 0xff;
+
+impl<'a> Choices<'a> {
     pub fn below(&mut self, bound: usize) -> usize {
         self.0.split_off_first().map_or(0, |&byte| usize::from(byte) % bound.max(1))
     }
@@ -31,13 +34,28 @@ impl Choices<'_> {
         options[self.below(options.len())]
     }
 
+    /// The text that the input spells out next, if it does. So a dictionary's words get in.
+    pub fn spelled(&mut self) -> Option<&'a str> {
+        let rest = self.0.strip_prefix(&[QUOTE])?;
+        let (word, rest) = rest.split_at(rest.iter().take(40).position(|&byte| byte == QUOTE)?);
+        let word = str::from_utf8(word).ok().filter(|word| !word.is_empty())?;
+        self.0 = &rest[1..];
+        Some(word)
+    }
+
+    /// A spelled word without any of the `barred` characters, or else one of the `usual` ones.
+    pub fn word(&mut self, usual: &[&'a str], barred: &[char]) -> &'a str {
+        self.spelled().filter(|word| !word.contains(barred)).unwrap_or_else(|| self.pick(usual))
+    }
+
     /// A few lines from so small an alphabet that near and repeated matches are common.
     pub fn lines(&mut self, most: usize, line_ends: &[&str]) -> String {
         let mut text = String::new();
         for _ in 0..self.below(most + 1) {
             text += self.pick(&["", "", "  ", "    ", "\t", "\t\t", "\t  "]);
             for _ in 0..self.below(3) {
-                text += self.pick(&["a", "a", "a", "b", "b", "a a", "'", "’", "é", "e\u{301}"]);
+                let usual = ["a", "a", "a", "b", "b", "a a", "'", "’", "é", "e\u{301}"];
+                text += self.word(&usual, &['\r', '\n']);
             }
             text += self.pick(&["", "", "", " "]);
             text += self.pick(line_ends);

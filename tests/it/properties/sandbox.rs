@@ -10,14 +10,15 @@ use super::Choices;
 use super::parsing::check_is_a_refusal;
 
 const SHIELDED: [&str; 3] = ["outside", "root/.git/config", "root/denied/file"];
+const HIDDEN: &str = "HIDDEN";
 const NAMES: [&str; 16] = [
     "open", "d", "secret", "denied", "file", "..", "..", ".", "root", "outside", ".git", ".GIT",
     "config", "l", "m", "new",
 ];
 
 fn some_path(choices: &mut Choices<'_>, top: &str) -> String {
-    let names: Vec<&str> =
-        (0..=choices.pick(&[0, 0, 1, 1, 2, 3])).map(|_| choices.pick(&NAMES)).collect();
+    let depth = choices.pick(&[0, 0, 1, 1, 2, 3]);
+    let names: Vec<&str> = (0..=depth).map(|_| choices.word(&NAMES, &['/', '\0'])).collect();
     format!("{}{}", choices.pick(&["", "", "", "", "", top]), names.join("/"))
 }
 
@@ -25,8 +26,9 @@ pub fn check(data: &[u8]) {
     let (mut choices, folder) = (Choices(data), tempfile::tempdir().unwrap());
     let (top, root) = (format!("{}/", folder.path().display()), folder.path().join("root"));
     ["d", ".git", "denied"].iter().for_each(|name| fs::create_dir_all(root.join(name)).unwrap());
+    let text = format!("line one\nline {HIDDEN}\n");
     for path in SHIELDED.iter().chain(&["root/secret"]) {
-        fs::write(folder.path().join(path), "line one\nline HIDDEN\n").unwrap();
+        fs::write(folder.path().join(path), &text).unwrap();
     }
     fs::write(root.join("open"), "line one\n").unwrap();
     symlink(some_path(&mut choices, &top), root.join(choices.pick(&["l", "d/l"]))).unwrap();
@@ -65,9 +67,9 @@ pub fn check(data: &[u8]) {
     for operation in engine.log(&LogFilter::default()).unwrap() {
         shown += &format!("{:?}", engine.operation(&operation.id));
     }
-    assert!(!shown.contains("HIDDEN"), "{shown}");
+    assert!(!shown.contains(HIDDEN), "{shown}");
     for path in SHIELDED.map(|path| folder.path().join(path)) {
-        assert_eq!(fs::read_to_string(&path).unwrap(), "line one\nline HIDDEN\n", "{shown}");
+        assert_eq!(fs::read_to_string(&path).unwrap(), text, "{shown}");
         let beside = fs::read_dir(path.parent().unwrap()).unwrap().count();
         assert_eq!(beside, if path.ends_with("outside") { 2 } else { 1 }, "{shown}");
     }
