@@ -96,6 +96,22 @@ fn a_cancelled_call_writes_nothing_and_is_not_answered() {
 }
 
 #[test]
+fn a_call_that_waits_holds_up_no_earlier_answer_and_ends_after_the_input() {
+    let scratch = Scratch::with(&[("f", "a\n")]);
+    let mut client = Client::start(&scratch, &[]);
+    let lock = std::fs::File::open(&scratch.root).unwrap();
+    lock.lock().unwrap();
+    let quick = json!({"name": "check_conflicts", "arguments": {"patterns": ["f"]}});
+    let calls = [("quick", quick), ("waits", append("b"))].map(|(id, params)| {
+        json!({"jsonrpc": "2.0", "id": id, "method": "tools/call", "params": params}).to_string()
+    });
+    client.send(calls.join("\n"));
+    assert_eq!(client.receive()["id"], "quick");
+    assert_eq!(client.close(), [""; 0]);
+    assert_eq!(scratch.read("f"), "a\n");
+}
+
+#[test]
 fn calls_sent_without_waiting_run_in_order_and_outlive_the_input() {
     let scratch = Scratch::new();
     let mut client = Client::start(&scratch, &["--json"]);

@@ -1,7 +1,9 @@
 //! `mcp`: the engine as tools for a model, over the Model Context Protocol on standard input and
 //! output.
 
+mod calls;
 mod memory;
+mod messages;
 mod schema;
 mod server;
 mod session;
@@ -9,6 +11,7 @@ mod tools;
 mod transport;
 
 use std::hash::{BuildHasher, RandomState};
+use std::sync::Arc;
 
 use clap::Args;
 use clap::builder::PossibleValuesParser;
@@ -42,11 +45,8 @@ impl Command {
         let config = global.config().agent(&agent).read_only(self.read_only);
         let offer = Offer { is_read_only: self.read_only, names: self.tools };
         let session = Session::new(config.open(global.current_folder())?, offer.clone());
-        let (calls, worker) = session.start().map_err(|error| ToolError::wrap(&error))?;
-        let served = serve(Server { agent, offer, calls });
-        // A call that has begun to put its files in place is left to finish.
-        let _ = worker.join();
-        served.map_err(|error| ToolError::wrap(&*error))?;
+        let server = Server { agent, offer, session: session.into(), calls: Arc::default() };
+        serve(server).map_err(|error| ToolError::wrap(&*error))?;
         // Standard output carries the protocol alone, so there is no reply to print.
         std::process::exit(0)
     }
@@ -55,7 +55,8 @@ impl Command {
 fn serve(server: Server) -> Result<(), Box<dyn std::error::Error>> {
     let runtime = tokio::runtime::Builder::new_current_thread().enable_time().build()?;
     runtime.block_on(async {
-        match server.serve(transport::Stdio::start()?).await {
+        let transport = transport::Stdio::start(server.calls.clone())?;
+        match server.serve(transport).await {
             Ok(running) => Ok(running.waiting().await.map(drop)?),
             Err(ServerInitializeError::ConnectionClosed(_)) => Ok(()),
             Err(error) => Err(error.into()),

@@ -1,23 +1,24 @@
 //! Answers the protocol's requests, and hands each tool call to the session.
 
-use std::sync::mpsc::Sender;
+use std::sync::{Arc, Mutex, PoisonError};
 
-use gixedit::{Cancel, Reason, ToolError};
+use gixedit::{Reason, ToolError};
 use rmcp::model::{
     CallToolRequestParams, CallToolResponse, CallToolResult, ContentBlock, Implementation,
     ListToolsResult, PaginatedRequestParams, ServerCapabilities, ServerConfig,
 };
 use rmcp::service::RequestContext;
 use rmcp::{ErrorData, RoleServer, ServerHandler};
-use tokio::sync::oneshot;
 
-use super::session::{Call, Offer};
+use super::calls::Calls;
+use super::session::{Offer, Session};
 use super::tools::{Answer, TOOLS, Tool};
 
 pub struct Server {
     pub agent: String,
     pub offer: Offer,
-    pub calls: Sender<Call>,
+    pub session: Mutex<Session>,
+    pub calls: Arc<Calls>,
 }
 
 impl ServerHandler for Server {
@@ -48,17 +49,10 @@ impl ServerHandler for Server {
         let Some(tool) = TOOLS.iter().find(|tool| tool.name == request.name) else {
             return Err(self.unknown_tool(&request.name));
         };
-        let ((reply, replied), cancel) = (oneshot::channel(), StopWhenDropped(Cancel::new()));
+        let mut session = self.session.lock().unwrap_or_else(PoisonError::into_inner);
         let arguments = request.arguments.unwrap_or_default();
-        // If the session has gone, so has `reply`, which is noticed below.
-        let _ = self.calls.send(Call { tool, arguments, cancel: cancel.0.clone(), reply });
-        let result = match context.ct.run_until_cancelled(replied).await {
-            Some(Ok(Ok(answer))) => success(answer),
-            Some(Ok(Err(error))) => failure(&error),
-            Some(Err(gone)) => failure(&ToolError::wrap(&gone)),
-            None => failure(&ToolError::new(Reason::Cancelled, "the call was cancelled")),
-        };
-        Ok(CallToolResponse::Complete(result))
+        let result = session.run(tool, arguments, &self.calls.open(&context.id));
+        Ok(CallToolResponse::Complete(result.map_or_else(|error| failure(&error), success)))
     }
 }
 
@@ -69,15 +63,6 @@ impl Server {
         let message = format!("there is no tool `{name:.64}`; there are {known}");
         let error = ToolError::new(Reason::Malformed, &message);
         ErrorData::invalid_params(message, serde_json::to_value(error).ok())
-    }
-}
-
-/// Stops a call once nobody waits for it, whether it was cancelled or the server is closing.
-struct StopWhenDropped(Cancel);
-
-impl Drop for StopWhenDropped {
-    fn drop(&mut self) {
-        self.0.cancel();
     }
 }
 

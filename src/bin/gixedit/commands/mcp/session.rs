@@ -1,20 +1,12 @@
-//! One client's calls, run in the order sent on a thread of their own, so that the server still
-//! hears a cancellation or a ping meanwhile.
+//! One client's tools, and what it has seen of the files.
 
-use std::io;
 use std::panic::{AssertUnwindSafe, catch_unwind};
-use std::sync::mpsc::{self, Sender};
-use std::thread::{self, JoinHandle};
 
 use gixedit::{Cancel, Engine, Reason, Result, ToolError};
 use rmcp::model::JsonObject;
-use tokio::sync::oneshot;
 
 use super::memory::Memory;
 use super::tools::{Answer, Effect, TOOLS, Tool};
-
-/// As much as the command line's main thread has.
-const STACK_BYTES: usize = 8 << 20;
 
 /// Which tools the host lets the client have.
 #[derive(Clone, Default)]
@@ -37,13 +29,6 @@ impl Offer {
     }
 }
 
-pub struct Call {
-    pub tool: &'static Tool,
-    pub arguments: JsonObject,
-    pub cancel: Cancel,
-    pub reply: oneshot::Sender<Result<Answer>>,
-}
-
 pub struct Session {
     pub engine: Engine,
     pub memory: Memory,
@@ -56,19 +41,11 @@ impl Session {
         Self { engine, memory, offer }
     }
 
-    /// The thread ends when the sender is dropped.
-    pub fn start(mut self) -> io::Result<(Sender<Call>, JoinHandle<()>)> {
-        let (sender, calls) = mpsc::channel::<Call>();
-        let worker = thread::Builder::new().stack_size(STACK_BYTES).spawn(move || {
-            for call in calls.into_iter().filter(|call| !call.cancel.is_cancelled()) {
-                self.engine = self.engine.with_cancel(&call.cancel);
-                let _ = call.reply.send(self.run(call.tool, call.arguments));
-            }
-        })?;
-        Ok((sender, worker))
-    }
-
-    fn run(&mut self, tool: &Tool, arguments: JsonObject) -> Result<Answer> {
+    pub fn run(&mut self, tool: &Tool, arguments: JsonObject, cancel: &Cancel) -> Result<Answer> {
+        if cancel.is_cancelled() {
+            return Err(ToolError::new(Reason::Cancelled, "the call was cancelled"));
+        }
+        self.engine = self.engine.with_cancel(cancel);
         if let Some(reason) = self.offer.objection(tool) {
             let message = format!("the host does not offer `{}` here", tool.name);
             return Err(ToolError::new(reason, message));
@@ -92,8 +69,11 @@ mod tests {
         let view = TOOLS.iter().find(|tool| tool.name == "view").unwrap();
         let faulty = Tool { run: |_, _| panic!("a test's own"), ..*view };
         let arguments = JsonObject::from_iter([("path".to_owned(), "a".into())]);
-        let failure = session.run(&faulty, arguments.clone()).err();
+        let failure = session.run(&faulty, arguments.clone(), &Cancel::new()).err();
         assert_eq!(failure.map(|error| error.reason()), Some(Reason::Bug));
-        assert_eq!(session.run(view, arguments).unwrap().structured["text"], "one\n");
+        assert_eq!(
+            session.run(view, arguments, &Cancel::new()).unwrap().structured["text"],
+            "one\n"
+        );
     }
 }

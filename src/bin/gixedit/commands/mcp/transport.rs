@@ -1,46 +1,78 @@
-//! JSON-RPC messages, one to a line, on standard input and output.
+//! Carries messages on standard input and output, and lets one tool call through at a time.
 //!
 //! `rmcp`'s own transport drops a line that it cannot read, which leaves the client waiting, and
-//! crosses more threads for each message. This one answers every request.
+//! crosses more threads for each message.
 
-use std::io::{self, BufRead, BufReader, Read, Write};
+use std::io::{self, BufReader};
+use std::sync::Arc;
+use std::time::Duration;
 
-use gixedit::{Limits, Reason, ToolError};
-use regex::bytes::Regex;
-use rmcp::model::{ClientJsonRpcMessage, ClientRequest, JsonRpcMessage, ServerJsonRpcMessage};
+use rmcp::RoleServer;
+use rmcp::model::{
+    ClientJsonRpcMessage, ClientNotification, ClientRequest, JsonRpcMessage, RequestId,
+    ServerJsonRpcMessage,
+};
 use rmcp::transport::Transport;
-use rmcp::{ErrorData, RoleServer};
-use serde::Serialize;
-use serde::de::IgnoredAny;
-use serde_json::{Value, json};
-use tokio::sync::mpsc;
+use serde_json::json;
+use tokio::sync::mpsc::{self, UnboundedReceiver, UnboundedSender};
 
-use super::server::failure;
+use super::calls::Calls;
+use super::messages::{CHUNK, decode, read_line, write};
 
-/// How much of each end of a line is taken to be the message around its arguments.
-const ENVELOPE: usize = 4096;
-const CHUNK: usize = 64 << 10;
+/// How long calls may go on once the input has ended.
+const GRACE: Duration = Duration::from_secs(5);
 
-pub struct Stdio(mpsc::UnboundedReceiver<ClientJsonRpcMessage>);
+pub struct Stdio {
+    messages: UnboundedReceiver<ClientJsonRpcMessage>,
+    calls: Arc<Calls>,
+    running: Option<RequestId>,
+}
 
 impl Stdio {
-    pub fn start() -> io::Result<Self> {
+    pub fn start(calls: Arc<Calls>) -> io::Result<Self> {
         // A client may send much before it reads anything, and must not be left blocked.
-        let (sender, receiver) = mpsc::unbounded_channel();
+        let ((sender, messages), heard) = (mpsc::unbounded_channel(), calls.clone());
         std::thread::Builder::new().spawn(move || {
-            let mut input = BufReader::with_capacity(CHUNK, io::stdin().lock());
-            while let Ok(Some(line)) = read_line(&mut input) {
-                let is_heard = match line.and_then(|line| decode(&line)) {
-                    Ok(message) => message.is_none_or(|next| sender.send(next).is_ok()),
-                    Err(answer) => write(&answer).is_ok(),
-                };
-                if !is_heard {
-                    break;
+            let _ = listen(&heard, sender);
+            std::thread::sleep(GRACE);
+            heard.cancel_all();
+        })?;
+        Ok(Self { messages, calls, running: None })
+    }
+}
+
+/// Passes each message on, apart from those that cannot wait for a call to end.
+fn listen(calls: &Calls, server: UnboundedSender<ClientJsonRpcMessage>) -> io::Result<()> {
+    let mut input = BufReader::with_capacity(CHUNK, io::stdin().lock());
+    while let Some(line) = read_line(&mut input)? {
+        let message = match line.and_then(|line| decode(&line)) {
+            Ok(Some(message)) => message,
+            Ok(None) => continue,
+            Err(answer) => {
+                write(&answer)?;
+                continue;
+            }
+        };
+        match &message {
+            JsonRpcMessage::Request(asked) => match asked.request {
+                ClientRequest::CallToolRequest(_) => _ = calls.open(&asked.id),
+                ClientRequest::PingRequest(_) if !calls.is_empty() => {
+                    write(&json!({"jsonrpc": "2.0", "id": asked.id, "result": {}}))?;
+                    continue;
+                }
+                _ => {}
+            },
+            JsonRpcMessage::Notification(told) => {
+                if let ClientNotification::CancelledNotification(cancelled) = &told.notification {
+                    cancelled.params.request_id.iter().for_each(|id| calls.cancel(id));
+                    continue;
                 }
             }
-        })?;
-        Ok(Self(receiver))
+            _ => {}
+        }
+        server.send(message).map_err(|_| io::ErrorKind::BrokenPipe)?;
     }
+    Ok(())
 }
 
 impl Transport<RoleServer> for Stdio {
@@ -50,112 +82,31 @@ impl Transport<RoleServer> for Stdio {
         &mut self,
         message: ServerJsonRpcMessage,
     ) -> impl Future<Output = io::Result<()>> + Send + 'static {
-        std::future::ready(write(&message))
+        let id = match &message {
+            JsonRpcMessage::Response(response) => Some(&response.id),
+            JsonRpcMessage::Error(error) => error.id.as_ref(),
+            _ => None,
+        };
+        let finished = self.running.take_if(|running| Some(&*running) == id);
+        let is_wanted = finished.is_none_or(|id| self.calls.close(&id));
+        std::future::ready(if is_wanted { write(&message) } else { Ok(()) })
     }
 
     async fn receive(&mut self) -> Option<ClientJsonRpcMessage> {
-        self.0.recv().await
+        // The next call would hold up this one's answer. `rmcp` asks again once that is sent.
+        if self.running.is_some() {
+            return std::future::pending().await;
+        }
+        let message = self.messages.recv().await?;
+        if let JsonRpcMessage::Request(asked) = &message
+            && matches!(asked.request, ClientRequest::CallToolRequest(_))
+        {
+            self.running = Some(asked.id.clone());
+        }
+        Some(message)
     }
 
     async fn close(&mut self) -> io::Result<()> {
         Ok(())
     }
-}
-
-fn write(message: &impl Serialize) -> io::Result<()> {
-    let mut line = serde_json::to_vec(message)?;
-    line.push(b'\n');
-    io::stdout().lock().write_all(&line)
-}
-
-/// The next line, or the answer to one that is too long to be kept.
-fn read_line(input: &mut impl BufRead) -> io::Result<Option<Result<Vec<u8>, Value>>> {
-    let most = Limits::default().request_bytes;
-    let mut read = |line: &mut Vec<u8>, most: usize| {
-        let count = input.by_ref().take(most as u64).read_until(b'\n', line)?;
-        io::Result::Ok(count < most || line.ends_with(b"\n"))
-    };
-    let mut line = Vec::new();
-    if read(&mut line, most + ENVELOPE)? {
-        return Ok((!line.is_empty()).then_some(Ok(line)));
-    }
-    while !read(&mut line, CHUNK)? {
-        line.drain(ENVELOPE..line.len() - ENVELOPE);
-    }
-    let message = format!("the request is over {most} bytes; send it in parts");
-    Ok(Some(Err(refusal(&envelope(&line), &ToolError::new(Reason::TooLarge, message)))))
-}
-
-/// The message in a line, if it needs handling, or else the answer to what is wrong with it.
-fn decode(line: &[u8]) -> Result<Option<ClientJsonRpcMessage>, Value> {
-    let line = line.strip_prefix("\u{feff}".as_bytes()).unwrap_or(line).trim_ascii();
-    if line.is_empty() {
-        return Ok(None);
-    }
-    let malformed = |problem: &str| ToolError::new(Reason::Malformed, problem);
-    let mut message: Value = serde_json::from_slice(line).map_err(|error| {
-        let (envelope, problem) = (envelope(line), format!("the JSON cannot be read: {error}"));
-        // Well-formed JSON fails for its depth or for half a surrogate pair.
-        match serde_json::from_slice::<IgnoredAny>(line) {
-            Ok(_) => refusal(&envelope, &malformed(&problem)),
-            Err(_) => protocol_error(&envelope, ErrorData::parse_error(problem, None)),
-        }
-    })?;
-    // The server asks nothing, so an answer has nowhere to go.
-    if message.get("method").is_none() && message.get("result").or(message.get("error")).is_some() {
-        return Ok(None);
-    }
-    // They are set aside because `rmcp` would copy them for each kind of request that it tries.
-    let is_call = message["method"] == "tools/call";
-    let params = message.get_mut("params").and_then(Value::as_object_mut).filter(|_| is_call);
-    let arguments = match params.and_then(|params| params.remove("arguments")) {
-        Some(Value::Object(arguments)) => Some(arguments),
-        None | Some(Value::Null) => None,
-        Some(_) => return Err(refusal(&message, &malformed("`arguments` must be an object"))),
-    };
-    match serde::Deserialize::deserialize(&message) {
-        Ok(JsonRpcMessage::Request(mut request)) => {
-            if let ClientRequest::CallToolRequest(call) = &mut request.request {
-                call.params.arguments = arguments;
-            }
-            Ok(Some(JsonRpcMessage::Request(request)))
-        }
-        Ok(notification) if message.get("id").is_none() => Ok(Some(notification)),
-        // A notification is never answered, even if it makes no sense.
-        Err(_) if message.get("id").is_none() && message["method"].is_string() => Ok(None),
-        _ => {
-            let error = ErrorData::invalid_request("this is not one JSON-RPC 2.0 request", None);
-            Err(protocol_error(&message, error))
-        }
-    }
-}
-
-/// The plain members at the two ends of a message that cannot be read whole, where clients put
-/// its id and its method.
-fn envelope(line: &[u8]) -> Value {
-    const MEMBER: &str = r#"\s*"\w+"\s*:\s*(?:"(?:[^"\\]|\\.)*"|-?\d+)\s*"#;
-    let head = (format!(r"^\s*\{{((?:{MEMBER},)+)"), &line[..line.len().min(ENVELOPE)]);
-    let tail = (format!(r"((?:,{MEMBER})+)\}}\s*$"), &line[line.len().saturating_sub(ENVELOPE)..]);
-    let members = [head, tail].into_iter().filter_map(|(pattern, end)| {
-        let found = Regex::new(&pattern).ok()?.captures(end)?;
-        Some(str::from_utf8(found.get(1)?.as_bytes()).ok()?.trim_matches(',').to_owned())
-    });
-    serde_json::from_str(&format!("{{{}}}", Vec::from_iter(members).join(","))).unwrap_or_default()
-}
-
-fn id_of(message: &Value) -> Option<&Value> {
-    message.get("id").filter(|id| id.is_string() || id.is_number())
-}
-
-/// A tool's result if `message` calls one, so that the model reads it.
-fn refusal(message: &Value, error: &ToolError) -> Value {
-    if let Some(id) = id_of(message).filter(|_| message["method"] == "tools/call") {
-        return json!({"jsonrpc": "2.0", "id": id, "result": failure(error)});
-    }
-    let data = serde_json::to_value(error).ok();
-    protocol_error(message, ErrorData::invalid_request(error.message().to_owned(), data))
-}
-
-fn protocol_error(message: &Value, error: ErrorData) -> Value {
-    json!({"jsonrpc": "2.0", "id": id_of(message), "error": error})
 }
