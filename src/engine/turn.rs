@@ -7,13 +7,12 @@ use super::Engine;
 use crate::journal::record::{Entry, Keyed, Record};
 use crate::journal::store::now;
 use crate::journal::{Journal, Settings};
+use crate::parallel::while_hashing;
 use crate::path::TreePath;
 use crate::target::{Held, Job};
 use crate::tree::Blob;
 use crate::{OperationKind, Plan, PlannedFile, Receipt, Request, Result, ToolError};
 
-/// Below this many bytes, starting a thread costs more than hashing them.
-const WORTH_A_THREAD: usize = 256 * 1024;
 /// How many of a refused request's paths are recorded.
 pub(super) const MAX_NAMED: usize = 100;
 
@@ -112,7 +111,10 @@ impl Turn<'_> {
             (key.matches, key.warnings) = (plan.matches.clone(), warnings.clone());
         }
         let job = Job { plan, read, record, monitor: &self.engine.monitor };
-        while_hashing(&plan.files, || write(job, &mut self.journal))?;
+        let [old_ids, new_ids] = [PlannedFile::old_id, PlannedFile::new_id]
+            .map(|id| move || plan.files.iter().for_each(|file| _ = id(file)));
+        let bytes = plan.files.iter().map(PlannedFile::len).sum();
+        while_hashing(bytes, &[&old_ids, &new_ids], || write(job, &mut self.journal))?;
         warnings.extend(self.sweep());
         Ok(Receipt { id: Some(id), warnings, ..plan.receipt() })
     }
@@ -144,19 +146,4 @@ impl Turn<'_> {
         }
         error
     }
-}
-
-/// Runs `write` while other threads compute the files' ids, each of which is a full pass.
-fn while_hashing<T>(files: &[PlannedFile], write: impl FnOnce() -> T) -> T {
-    if files.iter().map(PlannedFile::len).sum::<usize>() < WORTH_A_THREAD {
-        return write();
-    }
-    std::thread::scope(|scope| {
-        for id in [PlannedFile::old_id, PlannedFile::new_id] {
-            // If no thread can start, whoever needs the ids computes them.
-            let _ = std::thread::Builder::new()
-                .spawn_scoped(scope, move || files.iter().filter_map(id).count());
-        }
-        write()
-    })
 }

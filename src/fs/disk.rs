@@ -9,6 +9,7 @@ use std::sync::{Arc, Mutex};
 
 use cap_std::fs::{Dir, FileType, Metadata, OpenOptions};
 
+use super::disposal::Disposal;
 use super::platform::{self, retry_if_shared};
 use super::{FileSystem, NewFile, Stat, look_and_rename, reading};
 use crate::journal::store::lock;
@@ -19,12 +20,13 @@ pub(crate) struct Disk {
     root: Arc<Dir>,
     /// In a run, the folder of the last call. Opening it would be two of each call's three steps.
     last_folder: Option<Mutex<(String, Arc<Dir>)>>,
+    disposal: Arc<Disposal>,
 }
 
 impl Disk {
     pub fn open(root: &Path) -> io::Result<Self> {
         let root = Arc::new(Dir::open_ambient_dir(root, cap_std::ambient_authority())?);
-        Ok(Self { root, last_folder: None })
+        Ok(Self { root, last_folder: None, disposal: Arc::default() })
     }
 
     /// A folder above `path`, and the way from there.
@@ -44,6 +46,16 @@ impl Disk {
     fn open_file(&self, path: &TreePath, options: &OpenOptions) -> io::Result<std::fs::File> {
         let (folder, name) = self.reach(path)?;
         Ok(folder.open_with(name, options)?.into_std())
+    }
+
+    /// Holds the file at `path` while `unlink` takes its name away.
+    fn freeing_later(
+        &self,
+        path: &TreePath,
+        unlink: impl FnOnce() -> io::Result<()>,
+    ) -> io::Result<()> {
+        let handle = platform::for_holding().and_then(|held| self.open_file(path, &held).ok());
+        unlink().inspect(|()| handle.into_iter().for_each(|handle| self.disposal.close(handle)))
     }
 }
 
@@ -118,7 +130,7 @@ impl FileSystem for Disk {
         if !metadata.is_file() {
             return Err(io::Error::new(io::ErrorKind::Unsupported, "it is not a regular file"));
         }
-        let bytes = reading::whole(&file.into_std(), metadata.len(), limit)?;
+        let bytes = reading::whole(&file.into_std(), metadata.len(), limit, 0)?;
         let mut stamp = platform::stamp(&metadata);
         stamp.is_foreign = platform::is_foreign(&folder, path, &metadata);
         Ok(Blob { bytes: bytes.into(), mode: platform::mode(&metadata), stamp })
@@ -168,6 +180,11 @@ impl FileSystem for Disk {
         retry_if_shared(|| old_folder.rename(old, &new_folder, new))
     }
 
+    #[cfg(feature = "git")]
+    fn supersede(&self, from: &TreePath, to: &TreePath) -> io::Result<()> {
+        self.freeing_later(to, || self.rename(from, to))
+    }
+
     /// In one step where the system can, which also leaves no moment for a file to appear in.
     fn place(&self, from: &TreePath, to: &TreePath) -> io::Result<()> {
         if self.last_folder.is_none() {
@@ -188,15 +205,12 @@ impl FileSystem for Disk {
         retry_if_shared(|| folder.remove_file(name))
     }
 
-    /// Freeing a file's blocks takes as long as writing them. It happens when its last handle is
-    /// closed, so another thread does that.
     fn discard(&self, path: &TreePath) -> io::Result<()> {
-        let handle = platform::for_holding().and_then(|held| self.open_file(path, &held).ok());
-        self.remove_file(path)?;
-        if let Some(handle) = handle {
-            let _ = std::thread::Builder::new().spawn(move || drop(handle));
+        // A command that makes one edit would only wait for the thread as it exits.
+        match self.disposal.is_first_chance() {
+            true => self.remove_file(path),
+            false => self.freeing_later(path, || self.remove_file(path)),
         }
-        Ok(())
     }
 
     fn create_folder(&self, path: &TreePath) -> io::Result<()> {
@@ -216,13 +230,15 @@ impl FileSystem for Disk {
     fn fill(
         &self,
         path: &TreePath,
-        pieces: &[&[u8]],
+        pieces: &mut dyn Iterator<Item = &[u8]>,
         modified: i128,
         sync: bool,
     ) -> io::Result<()> {
         let file = self.root.open_with(native(path), OpenOptions::new().write(true))?.into_std();
         let mut writer = BufWriter::with_capacity(64 * 1024, &file);
-        pieces.iter().try_for_each(|piece| writer.write_all(piece))?;
+        for piece in pieces {
+            writer.write_all(piece)?;
+        }
         writer.flush()?;
         let since_1970 = std::time::Duration::from_nanos(modified.try_into().unwrap_or_default());
         // Git takes a time of 0 to mean that it has not read the index.
@@ -234,7 +250,7 @@ impl FileSystem for Disk {
 
     fn for_a_run(&self) -> Box<dyn FileSystem> {
         let last_folder = Some(Mutex::new((String::new(), self.root.clone())));
-        Box::new(Self { root: self.root.clone(), last_folder })
+        Box::new(Self { root: self.root.clone(), last_folder, disposal: self.disposal.clone() })
     }
 
     fn elsewhere(&self, folder: &Path) -> io::Result<Box<dyn FileSystem>> {

@@ -71,7 +71,7 @@ impl FileSystem for Faulty {
     fn fill(
         &self,
         path: &TreePath,
-        pieces: &[&[u8]],
+        pieces: &mut dyn Iterator<Item = &[u8]>,
         modified: i128,
         sync: bool,
     ) -> io::Result<()> {

@@ -1,6 +1,7 @@
 //! Every call that reads or changes the work tree, behind one trait so that tests can make it fail.
 
 mod disk;
+mod disposal;
 #[cfg(all(test, feature = "git"))]
 pub(crate) mod faulty;
 pub(crate) mod layout;
@@ -40,6 +41,12 @@ pub(crate) trait FileSystem: Send + Sync {
     /// Moves a file or link, in one step and over any file at `to`.
     fn rename(&self, from: &TreePath, to: &TreePath) -> io::Result<()>;
 
+    /// Like `rename`, but it may return before the space of the file that was at `to` is free.
+    #[cfg(feature = "git")]
+    fn supersede(&self, from: &TreePath, to: &TreePath) -> io::Result<()> {
+        self.rename(from, to)
+    }
+
     /// Moves a file or link to a path that is free, or fails with `AlreadyExists`.
     fn place(&self, from: &TreePath, to: &TreePath) -> io::Result<()> {
         look_and_rename(self, from, to)
@@ -65,8 +72,13 @@ pub(crate) trait FileSystem: Send + Sync {
 
     /// Writes an empty file, and dates it `modified`, in nanoseconds.
     #[cfg(feature = "git")]
-    fn fill(&self, path: &TreePath, pieces: &[&[u8]], modified: i128, sync: bool)
-    -> io::Result<()>;
+    fn fill(
+        &self,
+        path: &TreePath,
+        pieces: &mut dyn Iterator<Item = &[u8]>,
+        modified: i128,
+        sync: bool,
+    ) -> io::Result<()>;
 
     /// The same, for one thread's short run of calls that make and remove no folder. It may keep
     /// a folder open between them.

@@ -4,10 +4,12 @@ use std::fs::File;
 use std::io::{self, ErrorKind, Read};
 
 /// `size` is what the file had a moment ago. One of over `limit` bytes is `FileTooLarge`.
-pub(crate) fn whole(file: &File, size: u64, limit: u64) -> io::Result<Vec<u8>> {
+/// The bytes come with `room` to grow by, since growing would copy them all.
+pub(crate) fn whole(file: &File, size: u64, limit: u64, room: usize) -> io::Result<Vec<u8>> {
     let mut bytes = Vec::new();
     if size <= limit {
-        bytes.try_reserve_exact(size as usize + 1).map_err(|_| ErrorKind::OutOfMemory)?;
+        let capacity = (size as usize).saturating_add(room + 1);
+        bytes.try_reserve_exact(capacity).map_err(|_| ErrorKind::OutOfMemory)?;
         #[cfg(target_os = "linux")]
         ask_for_huge_pages(bytes.spare_capacity_mut());
         #[cfg(unix)]

@@ -317,11 +317,11 @@ impl FileSystem for Twin {
     fn fill(
         &self,
         path: &TreePath,
-        pieces: &[&[u8]],
+        pieces: &mut dyn Iterator<Item = &[u8]>,
         _modified: i128,
         sync: bool,
     ) -> io::Result<()> {
-        self.overwrite(path, &pieces.concat(), sync)
+        self.overwrite(path, &Vec::from_iter(pieces).concat(), sync)
     }
 
     fn for_a_run(&self) -> Box<dyn FileSystem> {

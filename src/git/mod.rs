@@ -29,7 +29,7 @@ use std::path::Path;
 pub(crate) use authoring::tidied;
 pub use checkout::Checkout;
 pub(crate) use filters::Filters;
-pub(crate) use index::Index;
+pub(crate) use index::{Encoded, Index};
 pub(crate) use lookup::Lookup;
 pub(crate) use probe::{Found, Probe};
 pub(crate) use refs::{RefChanges, Swap};

@@ -2,6 +2,8 @@
 
 use std::borrow::Cow;
 use std::io::ErrorKind;
+use std::iter;
+use std::sync::OnceLock;
 
 use gix::bstr::ByteSlice;
 use gix::hash::Kind as Hash;
@@ -13,6 +15,7 @@ use super::{Changes, Entry, Index, Node};
 use crate::error::refuse;
 use crate::git::trees::MAX_PATH;
 use crate::git::{Repo, Trees, git_error};
+use crate::parallel::while_hashing;
 use crate::{Result, ToolError, fs};
 
 const SIGNATURE: &[u8] = b"DIRC";
@@ -24,13 +27,36 @@ const SPLIT: &[u8; 4] = b"link";
 /// Some entries stand for whole folders outside a sparse checkout.
 const SPARSE: &[u8; 4] = b"sdir";
 
+/// An index's file in pieces, most of which are runs of entries as they were read.
+pub(crate) struct Encoded<'a> {
+    pieces: Vec<Cow<'a, [u8]>>,
+    hash: Hash,
+    checksum: OnceLock<Vec<u8>>,
+}
+
+impl Encoded<'_> {
+    /// Gives `write` the pieces, of which the last, the checksum, is worked out meanwhile.
+    pub fn write<T>(&self, write: impl FnOnce(&mut dyn Iterator<Item = &[u8]>) -> T) -> T {
+        let checksum = || match self.hash {
+            Hash::Sha256 => digest::<sha2::Sha256>(&self.pieces),
+            _ => digest::<sha1::Sha1>(&self.pieces),
+        };
+        let checksum = || &self.checksum.get_or_init(checksum)[..];
+        let mut pieces = self.pieces.iter().map(AsRef::as_ref).chain(iter::once_with(checksum));
+        let len = self.pieces.iter().map(|piece| piece.len()).sum();
+        while_hashing(len, &[&|| _ = checksum()], || write(&mut pieces))
+    }
+}
+
 impl Index {
     /// A split or sparse index is read as the plain one that it stands for.
     pub fn read(repo: &Repo, trees: &Trees<'_>) -> Result<Self> {
         let read = || {
             let file = std::fs::File::open(repo.gix.index_path())?;
             let stamp = fs::Stat::of(file.metadata()?).stamp;
-            fs::reading::whole(&file, stamp.size, u64::MAX).map(|bytes| (bytes, stamp))
+            let room_for_new_entries = stamp.size as usize / 8;
+            let bytes = fs::reading::whole(&file, stamp.size, u64::MAX, room_for_new_entries)?;
+            std::io::Result::Ok((bytes, stamp))
         };
         let hash = repo.gix.object_hash();
         let (bytes, stamp) = match read() {
@@ -147,8 +173,7 @@ impl Index {
         Ok(())
     }
 
-    /// The file in pieces, most of which are runs of entries as they were read.
-    pub fn encode(&self, with_checksum: bool) -> Vec<Cow<'_, [u8]>> {
+    pub fn encode(&self, with_checksum: bool) -> Encoded<'_> {
         let is_extended = || self.slots.iter().any(|slot| slot.is_extended(self.hash));
         let version = if self.is_compressed { 4 } else { 2 + u32::from(is_extended()) };
         let count = self.slots.len() as u32;
@@ -176,13 +201,8 @@ impl Index {
         for (name, data) in extensions.into_iter().filter_map(|(name, data)| Some((name, data?))) {
             pieces.push([name, &(data.len() as u32).to_be_bytes(), &data[..]].concat().into());
         }
-        let checksum = match self.hash {
-            _ if !with_checksum => vec![0; self.hash.len_in_bytes()],
-            Hash::Sha256 => digest::<sha2::Sha256>(&pieces),
-            _ => digest::<sha1::Sha1>(&pieces),
-        };
-        pieces.push(checksum.into());
-        pieces
+        let checksum = (!with_checksum).then(|| vec![0; self.hash.len_in_bytes()].into());
+        Encoded { pieces, hash: self.hash, checksum: checksum.unwrap_or_default() }
     }
 
     /// Each path is stored as how much to cut from the one before, and what to add.

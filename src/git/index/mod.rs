@@ -18,6 +18,7 @@ use crate::tree::Stamp;
 use cache_tree::Node;
 use entry::Slot;
 pub(crate) use entry::{Entry, kind_of, stat_of};
+pub(crate) use file::Encoded;
 
 /// For each path, all the entries that it is to have: none, one, or the stages of a conflict.
 pub(crate) type Changes = BTreeMap<BString, Vec<Entry>>;

@@ -3,13 +3,12 @@
 //! Git trusts an entry whose file looks the same and is older than the index. A new index makes
 //! every file older, so one that changed within the old index's last tick must be marked now.
 
-use std::borrow::Cow;
 use std::collections::BTreeMap;
 
 use gix::bstr::BStr;
 use gix::index::entry::Stat;
 
-use super::stat_of;
+use super::{Encoded, stat_of};
 use crate::git::{Found, Probe, Workspace};
 use crate::path::TreePath;
 use crate::tree::Stamp;
@@ -23,7 +22,7 @@ impl Workspace<'_> {
         &mut self,
         restaged: &[TreePath],
         written: &BTreeMap<TreePath, Stamp>,
-    ) -> Vec<Cow<'_, [u8]>> {
+    ) -> Encoded<'_> {
         let (index, mut probe) = (&mut self.index, Probe::new(self.repo));
         for at in index.all() {
             if !index.is_racy(&index.stat(at)) {

@@ -8,7 +8,7 @@ use super::super::failure;
 use super::super::git_folder::GitFolder;
 use crate::error::refuse;
 use crate::fs::NewFile;
-use crate::git::{RefChanges, Repo, Swap};
+use crate::git::{Encoded, RefChanges, Repo, Swap};
 use crate::monitor::Monitor;
 use crate::path::TreePath;
 use crate::tree::{Kind, Mode};
@@ -98,16 +98,11 @@ impl GitFolder {
 
     /// The index is dated `ready_at`, from before any file was put in place. So git checks the
     /// content of every file that someone could have changed since within one tick of the clock.
-    pub fn land(
-        &self,
-        index: Option<Vec<Cow<'_, [u8]>>>,
-        ready_at: i128,
-        sync: bool,
-    ) -> Result<()> {
+    pub fn land(&self, index: Option<Encoded<'_>>, ready_at: i128, sync: bool) -> Result<()> {
         let (token, index_path) = (self.token()?, &self.intent.index);
-        if let Some(pieces) = &index {
-            let pieces: Vec<&[u8]> = pieces.iter().map(AsRef::as_ref).collect();
-            self.fs.fill(&token, &pieces, ready_at, sync).map_err(failure("write", index_path))?;
+        if let Some(index) = &index {
+            let filled = index.write(|pieces| self.fs.fill(&token, pieces, ready_at, sync));
+            filled.map_err(failure("write", index_path))?;
         }
         for (at, file) in self.changes() {
             if file.ids[0].is_none() {
@@ -124,7 +119,7 @@ impl GitFolder {
             self.sync()?;
         }
         match index {
-            Some(_) => self.fs.rename(&token, index_path),
+            Some(_) => self.fs.supersede(&token, index_path),
             None => self.fs.remove_file(&token),
         }
         .map_err(failure("write", index_path))
