@@ -150,6 +150,9 @@ fn many_edits() {
     let change = |n| format!("-item_{n} = 0\n+item_{n} = 1\n");
     let block =
         |n| format!("f\n<<<<<<< SEARCH\nitem_{n} = 0\n=======\nitem_{n} = 1\n>>>>>>> REPLACE\n");
+    let patch = |hunk: &dyn Fn(usize) -> String| {
+        format!("*** Begin Patch\n*** Update File: f\n{}*** End Patch\n", text(hunk))
+    };
     on("100,000 edits", text(&|n| format!("item_{n} = 0\n")))
         .case("`replace`", "applied", json(&renaming))
         .case("`replace`, last first", "applied", json(&|n| renaming(count + 1 - n)))
@@ -175,14 +178,22 @@ fn many_edits() {
             "applied",
             "--- a/f\n+++ b/f\n".to_owned() + &text(&|n| format!("@@ -{n} +{n} @@\n{}", change(n))),
         )
+        .case("a patch's hunks", "applied", patch(&|n| format!("@@\n{}", change(n))));
+    // Each of these needs a pass of its own. The run that checks the answers stays under the limit.
+    let (outcome, spaced) = (if is_measuring() { "too_large" } else { "applied" }, |n| {
+        change(n).replace("0\n", "0 \n")
+    });
+    on("100,000 edits", text(&|n| format!("item_{n} = 0\n")))
+        .case("`all`", outcome, json(&|n| with(renaming(n), &["all"])))
+        .case("`regex`", outcome, json(&|n| with(renaming(n), &["regex"])))
+        .case("tolerant", outcome, json(&|n| replace(&format!("item_{n} = 0 \n"), "x\n")))
         .case(
-            "a patch's hunks",
-            "applied",
-            format!(
-                "*** Begin Patch\n*** Update File: f\n{}*** End Patch\n",
-                text(&|n| format!("@@\n{}", change(n)))
-            ),
-        );
+            "hunks without lines",
+            outcome,
+            "--- a/f\n+++ b/f\n".to_owned() + &text(&|n| format!("@@ ... @@\n{}", change(n))),
+        )
+        .case("a patch's tolerant hunks", outcome, patch(&|n| format!("@@\n{}", spaced(n))))
+        .case("a patch's anchors", outcome, patch(&|n| format!("@@ item_{n} = 0\n{}", change(n))));
     on("100,000 edits", "<0>\n".to_owned()).case(
         "each of the one before",
         "applied",

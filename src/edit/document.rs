@@ -8,6 +8,7 @@ use std::sync::Arc;
 use encoding_rs::Encoding;
 
 use super::line_ends::keep_open_end;
+use super::passes::Passes;
 use super::refusal::unencodable;
 use crate::Result;
 use crate::locate::Numbering;
@@ -16,6 +17,7 @@ use crate::text::decoded::Decoded;
 use crate::text::line_index::LineIndex;
 use crate::text::lines::Lines;
 use crate::text::splice::{self, OffsetMap, Splice};
+use crate::text::survey::Survey;
 
 /// Bytes that several owners read.
 pub(crate) type Bytes = Arc<Vec<u8>>;
@@ -34,9 +36,10 @@ pub(crate) struct Document {
     /// Edits by line number, not yet among `splices`: by their range as found, then their order.
     /// They need no search, so a run of them costs no pass over the text.
     numbered: BTreeMap<(usize, usize, usize), Vec<u8>>,
-    index: OnceCell<LineIndex>,
+    survey: OnceCell<Survey>,
     offsets: OnceCell<OffsetMap>,
     terminator: OnceCell<u8>,
+    passes: Passes,
 }
 
 impl Document {
@@ -71,6 +74,11 @@ impl Document {
 
     pub fn splices(&self) -> &[Splice] {
         &self.splices
+    }
+
+    /// Counts a search of all of [`text`](Self::text), of which a request may make only so many.
+    pub fn count_pass(&self) -> Result<()> {
+        self.passes.add(self.text().bytes.len(), self.splices.len())
     }
 
     /// Brings [`text`](Self::text) up to date.
@@ -138,7 +146,7 @@ impl Document {
         if let Some(decoded) = &self.decoded {
             self.splices = decoded.text_splices(&self.raw, &self.splices);
         }
-        (self.current, self.index, self.offsets, self.terminator) = Default::default();
+        (self.current, self.survey, self.offsets, self.terminator) = Default::default();
         Ok(())
     }
 
@@ -181,13 +189,25 @@ impl Document {
         Ok(splice::between(old, bytes))
     }
 
-    fn index(&self) -> &LineIndex {
-        self.index.get_or_init(|| LineIndex::new(self.original()))
+    fn survey(&self) -> &Survey {
+        self.survey.get_or_init(|| Survey::of(self.original()))
     }
 
-    /// The index of [`text`](Self::text), if that is still the text as found.
-    pub fn index_if_untouched(&self) -> Option<&LineIndex> {
-        self.splices.is_empty().then(|| self.index())
+    fn index(&self) -> &LineIndex {
+        &self.survey().index
+    }
+
+    /// The survey of [`text`](Self::text), if that is still the text as found.
+    pub fn survey_if_untouched(&self) -> Option<&Survey> {
+        self.splices.is_empty().then(|| self.survey())
+    }
+
+    /// What the bytes as found are. `named` is asked only if they do not speak for themselves.
+    pub fn classify(&self, named: impl FnOnce() -> Option<&'static Encoding>) -> Charset {
+        match self.decoded {
+            None => Charset::given(&self.raw, || self.survey().is_utf8, named),
+            Some(_) => Charset::of(&self.raw, named),
+        }
     }
 
     fn offsets(&self) -> &OffsetMap {

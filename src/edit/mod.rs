@@ -8,6 +8,7 @@ mod hunks;
 mod line_ends;
 mod numbered;
 mod own_bytes;
+mod passes;
 mod placeholder;
 mod reading;
 mod refusal;

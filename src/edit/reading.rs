@@ -90,7 +90,7 @@ pub(super) fn charset_for(
     new_is_ascii: bool,
 ) -> Charset {
     let named = || context.named_encoding.or_else(context.declared_encoding);
-    let mut charset = document.charset.unwrap_or_else(|| Charset::of(document.raw(), named));
+    let mut charset = document.charset.unwrap_or_else(|| document.classify(named));
     if charset == Charset::Utf8 && !new_is_ascii && document.raw().is_ascii() {
         let declared = (context.declared_encoding)().filter(|&e| e != UTF_8 && !is_utf16(e));
         charset = declared.map_or(charset, Charset::Known);

@@ -50,7 +50,8 @@ impl<'a> Scene<'a> {
         document.settle();
         let text = document.text();
         let text = if old.starts_with(BOM) { Lines { first: 0, ..text } } else { text };
-        Self { document, context, haystack: Haystack::new(text, document), text }
+        let has_cr = document.survey_if_untouched().map(|survey| survey.has_cr);
+        Self { document, context, haystack: Haystack::new(text, document, has_cr), text }
     }
 }
 

@@ -37,8 +37,9 @@ pub(crate) struct Haystack<'a> {
 }
 
 impl<'a> Haystack<'a> {
-    pub fn new(lines: Lines<'a>, numbering: &'a dyn Numbering) -> Self {
-        Self { lines, numbering, has_cr: OnceCell::new() }
+    /// `has_cr` spares a pass, if the caller knows it.
+    pub fn new(lines: Lines<'a>, numbering: &'a dyn Numbering, has_cr: Option<bool>) -> Self {
+        Self { lines, numbering, has_cr: has_cr.map(OnceCell::from).unwrap_or_default() }
     }
 
     pub fn has_cr(&self) -> bool {
@@ -144,6 +145,15 @@ impl<'a> Query<'a> {
 
     /// The match that starts on the line at `line_start`, at the first tier that has one.
     pub fn at_line(&self, haystack: &Haystack<'_>, line_start: usize) -> Option<Found> {
+        let (text, range) = (haystack.lines, line_start..line_start + self.old.len());
+        // Most hunks are right where they say, and preparing a search costs more than looking.
+        if self.whole_lines
+            && text.terminator == b'\n'
+            && self.old.ends_with(b"\n")
+            && text.bytes.get(range.clone()) == Some(&self.old)
+        {
+            return Some(Found { range, how: How::Exact, reindented: false });
+        }
         self.tiers().find_map(|tier| self.at_line_in_tier(haystack, line_start, tier))
     }
 

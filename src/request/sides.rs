@@ -2,6 +2,8 @@
 
 use std::ops::Range;
 
+use crate::text::lines::Lines;
+
 #[derive(Debug, Default)]
 pub(crate) struct Sides {
     pub old: Vec<u8>,
@@ -17,9 +19,11 @@ impl Sides {
         if !body.ends_with(b"\n") {
             return Err("a hunk needs at least one line, and each must end with LF");
         }
-        let mut sides = Self::default();
+        let [old, new] = [(); 2].map(|()| Vec::with_capacity(body.len()));
+        let mut sides = Self { old, new, ..Self::default() };
         let mut has_ended = [false; 2];
-        let mut lines = body.split_inclusive(|&byte| byte == b'\n').peekable();
+        let mut lines =
+            Lines::at_lf(body).iter().map(|line| &body[line.start..line.end()]).peekable();
         let mut in_change = false;
         while let Some(line) = lines.next() {
             let is_on = match line[0] {

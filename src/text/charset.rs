@@ -26,6 +26,15 @@ pub(crate) enum Charset {
 impl Charset {
     /// Classifies a file. `named` is asked only if the bytes do not speak for themselves.
     pub fn of(bytes: &[u8], named: impl FnOnce() -> Option<&'static Encoding>) -> Self {
+        Self::given(bytes, || Encoding::utf8_valid_up_to(bytes) == bytes.len(), named)
+    }
+
+    /// The same, for a caller that has its own way to tell whether all of `bytes` is valid UTF-8.
+    pub fn given(
+        bytes: &[u8],
+        is_utf8: impl FnOnce() -> bool,
+        named: impl FnOnce() -> Option<&'static Encoding>,
+    ) -> Self {
         let marked = Encoding::for_bom(bytes).map(|(encoding, _)| encoding);
         // UTF-32 starts like UTF-16, but would be mangled as such.
         if let Some(utf16) = marked.filter(|&m| is_utf16(m) && !bytes.starts_with(b"\xff\xfe\0\0"))
@@ -35,7 +44,7 @@ impl Charset {
         if has_early_nul(bytes) {
             return named().filter(|&name| is_utf16(name)).map_or(Self::Binary, Self::Known);
         }
-        if Encoding::utf8_valid_up_to(bytes) == bytes.len() {
+        if is_utf8() {
             return Self::Utf8;
         }
         marked.or_else(named).map_or_else(|| Self::Guessed(guess(bytes)), Self::Known)

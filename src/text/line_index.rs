@@ -1,5 +1,7 @@
 //! Line numbers in a large text, without a table of every line.
 
+use std::ops::Range;
+
 use super::lines::Lines;
 
 const BLOCK: usize = 4096;
@@ -15,11 +17,17 @@ pub(crate) struct LineIndex {
 
 impl LineIndex {
     pub fn new(text: Lines<'_>) -> Self {
+        Self::visiting(text, drop)
+    }
+
+    /// Also gives `visit` each block in turn, just after it was read.
+    pub fn visiting(text: Lines<'_>, mut visit: impl FnMut(Range<usize>)) -> Self {
         let len = text.bytes.len();
         let mut ends = 0;
         let ends_before_block = (0..=len).step_by(BLOCK).map(|start| {
-            let before = ends;
-            ends += text.count_ends(start..len.min(start + BLOCK));
+            let (before, block) = (ends, start..len.min(start + BLOCK));
+            ends += text.count_ends(block.clone());
+            visit(block);
             before
         });
         let ends_before_block = ends_before_block.collect();

@@ -7,6 +7,7 @@ pub(crate) mod line_index;
 pub(crate) mod lines;
 pub(crate) mod preview;
 pub(crate) mod splice;
+pub(crate) mod survey;
 
 /// The UTF-8 byte order mark.
 pub(crate) const BOM: &[u8] = b"\xef\xbb\xbf";

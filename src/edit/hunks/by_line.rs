@@ -16,7 +16,8 @@ pub(super) fn place(scene: &Scene<'_>, hunks: &[Sought<'_>]) -> Result<Vec<Found
     let own = OnceCell::new();
     let shared = scene
         .document
-        .index_if_untouched()
+        .survey_if_untouched()
+        .map(|survey| &survey.index)
         .filter(|_| scene.text.first == scene.document.original().first);
     let index = shared.unwrap_or_else(|| own.get_or_init(|| LineIndex::new(scene.text)));
     let mut taken = HashSet::new();
@@ -54,6 +55,7 @@ fn place_one(scene: &Scene<'_>, index: &LineIndex, sought: &Sought<'_>) -> Resul
     if let Some(found) = stated.and_then(|start| sought.query.at_line(&scene.haystack, start)) {
         return Ok(found);
     }
+    scene.document.count_pass()?;
     let Some((_, mut matches)) = sought.query.decide(&scene.haystack, window.clone()) else {
         return Err(missed(scene, &sought.query, window, &sought.name()));
     };

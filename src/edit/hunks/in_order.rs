@@ -4,11 +4,11 @@ use std::ops::Range;
 
 use super::anchors::Anchors;
 use super::{Sought, between_lines};
-use crate::Result;
 use crate::edit::refusal::{already_applied, ambiguous, missed};
 use crate::edit::scene::Scene;
 use crate::locate::{Found, Query, Tier, exact};
 use crate::text::lines::Lines;
+use crate::{How, Result};
 
 /// Where the next hunk may start.
 #[derive(Clone, Copy)]
@@ -50,6 +50,10 @@ pub(super) fn place(scene: &Scene<'_>, hunks: &[Sought<'_>]) -> Result<Vec<Found
             }
             None => earliest(scene, sought, cursor).map_err(|e| sought.blame(e))?,
         };
+        // Otherwise the search stopped at the match, and the next one starts there.
+        if anchor.is_some() || found.how > How::LineEnds || found.range.start < cursor.after_hunk {
+            scene.document.count_pass().map_err(|error| sought.blame(error))?;
+        }
         // Each hunk took its earliest place. If none can move up to the next, that is the only way.
         let next_start =
             anchor.filter(|&line| line >= cursor.after_hunk).unwrap_or(found.range.start);

@@ -70,6 +70,10 @@ pub(super) fn place(
     let sides = hunks.iter().map(|hunk| Sides::of(&hunk.body)).collect::<Result<Vec<_>, _>>();
     let sides = sides.map_err(|problem| ToolError::new(Reason::Malformed, problem))?;
     let scene = &Scene::new(document, context, sides.first().map_or(&[], |first| &first.old));
+    // A diff's hunks at their lines need no pass, but the text after earlier edits does.
+    if !scene.document.splices().is_empty() {
+        scene.document.count_pass()?;
+    }
     let sought = hunks.iter().zip(&sides).enumerate().map(|(index, (hunk, sides))| {
         let query = Query::new(&sides.old, &sides.new, true, context.last_tier(Tier::Gutter));
         Sought { index, hunk, sides, query }

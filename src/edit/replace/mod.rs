@@ -21,6 +21,7 @@ use crate::{How, Replace, Result};
 use choice::choose;
 
 pub(super) fn place(scene: &Scene<'_>, edit: &Replace) -> Result<Outcome> {
+    scene.document.count_pass()?;
     let window = window(scene, edit)?;
     let outcome = if edit.regex {
         regex::place(scene, edit, window)
