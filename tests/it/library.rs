@@ -161,31 +161,6 @@ fn denied_paths_cannot_be_reached_by_any_route() {
 }
 
 #[test]
-fn sensitive_files_are_editable_but_never_shown() {
-    let scratch = Scratch::with(&[(".env", "TOKEN=hunter2\nPORT=80\nPORT=80\n")]);
-    scratch.put("link", &Node::Link(".env".into()));
-    let engine = Config::new().sensitive(".env*").open(&scratch.root).unwrap();
-    let edits = [
-        (Edit::replace("link", "TOKEN=hunter", "TOKEN=x hunter"), true),
-        (Edit::replace("link", "TOKEN=x hunter3", ""), false),
-        (Edit::replace(".env", "PORT", ""), false),
-        (Edit::lines(".env", 9, 9, ""), false),
-        (Edit::rename(".env", "plain"), false),
-        (Edit::copy(".env", "plain"), false),
-        (Edit::rename(".env", ".env.old"), true),
-        (Edit::delete(".env.old"), true),
-    ];
-    assert_eq!(reason(engine.view("link", ..)), Reason::Protected);
-    for (edit, succeeds) in edits {
-        let result = engine.apply(&edit.into());
-        assert!(
-            result.is_ok() == succeeds && !format!("{result:?}").contains("hunter2"),
-            "{result:?}"
-        );
-    }
-}
-
-#[test]
 fn each_limit_gives_too_large() {
     let mut limits = Limits::default();
     (limits.file_bytes, limits.request_bytes, limits.edits) = (8, 32, 2);

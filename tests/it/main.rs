@@ -15,6 +15,7 @@ mod flaws;
 mod git;
 mod history;
 mod library;
+mod long_requests;
 #[cfg(feature = "cli")]
 mod manual;
 #[cfg(feature = "cli")]
@@ -25,6 +26,7 @@ mod real_diffs;
 mod refusals;
 mod saved_forms;
 mod seeded;
+mod sensitive;
 mod support;
 #[cfg(feature = "cli")]
 mod targets;

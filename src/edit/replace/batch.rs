@@ -4,6 +4,7 @@
 //! finds all old texts. An edit is taken only if it is sure to do what it would have done in its
 //! turn: its text is there once, on lines of its own, and no edit before it has written it anew.
 
+use std::borrow::Cow;
 use std::collections::BTreeMap;
 use std::ops::Range;
 
@@ -70,6 +71,8 @@ struct Batch<'a> {
     scene: &'a Scene<'a>,
     edits: &'a [&'a Replace],
     finder: AhoCorasick,
+    /// The line end that the last line lacks, if any. Whole lines match there as if it had it.
+    missing_end: &'static [u8],
     places: Vec<Place>,
     /// The lines that the edits so far have touched and what they now hold, by their start.
     changed: BTreeMap<usize, Splice>,
@@ -87,12 +90,17 @@ impl<'a> Batch<'a> {
         };
         let needles = edits.iter().map(|edit| Lines::at_lf(&edit.old).with_line_ends(line_end));
         let (finder, places) = (AhoCorasick::new(needles).ok()?, vec![Place::Nowhere; edits.len()]);
-        let mut batch = Self { scene, edits, finder, places, changed: BTreeMap::new() };
-        let found = batch.occurrences(scene.text, scene.text.bytes.len())?;
-        for (index, range) in found {
+        let missing_end = if scene.text.is_open_ended() { line_end } else { b"" };
+        let mut batch =
+            Self { scene, edits, finder, missing_end, places, changed: BTreeMap::new() };
+        let (len, mut closed) = (scene.text.bytes.len(), Cow::from(scene.text.bytes));
+        if !missing_end.is_empty() {
+            closed.to_mut().extend(missing_end);
+        }
+        for (index, range) in batch.occurrences(Lines { bytes: &closed, ..scene.text }, len)? {
             let place = &mut batch.places[index];
-            *place =
-                if matches!(place, Place::Nowhere) { Place::Only(range) } else { Place::Several };
+            let is_only = matches!(place, Place::Nowhere) && range.end <= len;
+            *place = if is_only { Place::Only(range) } else { Place::Several };
         }
         Some(batch)
     }
@@ -177,7 +185,8 @@ impl<'a> Batch<'a> {
             around.end = text.bytes.len().min(around.end + shrinkage).max(later.range.end);
             near.push(Some(later.clone()).filter(|_| near.len() <= 2 * reach)?);
         }
-        let window = splice::apply_within(text.bytes, around, &near);
+        let mut window = splice::apply_within(text.bytes, around.clone(), &near);
+        window.extend(self.missing_end.iter().filter(|_| around.end == text.bytes.len()));
         for (index, range) in self.occurrences(Lines::of_file(&window), window.len())? {
             if range.start < written.end && written.start < range.end {
                 self.places[index] = Place::Several;

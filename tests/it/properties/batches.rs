@@ -9,25 +9,36 @@ pub fn check(data: &[u8]) {
     let (line_end, count) = (choices.pick(&["\n", "\n", "\r\n"]), 20 + choices.below(30));
     let mut text: String = (0..count).map(|n| format!("<{n}>{line_end}")).collect();
     text.insert_str(0, choices.pick(&["", "", "\u{feff}", "\n"]));
-    text += choices.pick(&["", "", "open"]);
-    let one_by_one = Engine::in_memory([("f", text.clone())]).unwrap();
-    let (mut edits, stride, mut expected) = (Vec::new(), choices.pick(&[1, 1, 53, 59]), Ok(()));
+    text += choices.pick(&["", "", "open", "<7>"]);
+    let trial = Engine::in_memory(files(text.as_bytes())).unwrap();
+    let (mut edits, stride) = (Vec::new(), choices.pick(&[1, 1, 53, 59]));
     for line in (0..count).map(|turn| turn * stride % count) {
         let edit = some_edit(&mut choices, line, count);
-        let result = one_by_one.apply(&edit.clone().into());
         // Most edits that fail are left out, or few runs would be long.
-        if result.is_ok() || choices.one_in(16) {
-            expected =
-                expected.and(result.map(drop).map_err(|error| (edits.len(), error.reason())));
+        if trial.apply(&edit.clone().into()).is_ok() || choices.one_in(16) {
             edits.push(edit);
         }
     }
-    let (together, request) = (Engine::in_memory([("f", text)]).unwrap(), Request::new(edits));
+    check_run(text.as_bytes(), edits);
+}
+
+fn files(text: &[u8]) -> [(&str, &[u8]); 2] {
+    [("f", text), ("g", text)]
+}
+
+/// The edits are for the files `f` and `g`, which both start as `text`.
+pub fn check_run(text: &[u8], edits: Vec<Edit>) {
+    let [one_by_one, together] = [(); 2].map(|()| Engine::in_memory(files(text)).unwrap());
+    let expected = edits.iter().enumerate().try_for_each(|(index, edit)| {
+        one_by_one.apply(&edit.clone().into()).map(drop).map_err(|error| (index, error.reason()))
+    });
+    let request = Request::new(edits);
     let result = together.apply(&request).map(drop);
     let result = result.map_err(|error| (error.data("edit").unwrap_or_default(), error.reason()));
     if !request.edits.is_empty() {
         assert_eq!(result, expected, "{request:?}");
-        assert!(result.is_err() || together.read("f") == one_by_one.read("f"), "{request:?}");
+        let is_alike = |path| together.read(path) == one_by_one.read(path);
+        assert!(result.is_err() || (is_alike("f") && is_alike("g")), "{request:?}");
     }
 }
 
@@ -54,5 +65,13 @@ fn some_edit(choices: &mut Choices<'_>, line: usize, count: usize) -> Edit {
     };
     let [old, new] = [old, new].map(|text| text + choices.spelled().unwrap_or_default());
     let replace = Replace::new("f", old, new);
-    if choices.one_in(4) { replace.whole_lines() } else { replace }.into()
+    match choices.below(64) {
+        1 => replace.all(),
+        2 => replace.regex(),
+        3 => replace.occurrence(2),
+        4 => Replace::new("g", replace.old.to_vec(), replace.new.to_vec()),
+        48.. => replace.whole_lines(),
+        _ => replace,
+    }
+    .into()
 }
