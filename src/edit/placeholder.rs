@@ -143,6 +143,10 @@ mod tests {
             "# [... unchanged ...]",
             "... rest of the file ...",
             "// ...existing imports...",
+            "// ... existing parse_args and run_job code ...",
+            "// ... more logic ...",
+            "// existing handle_click code unchanged",
+            "// existing code",
         ] {
             assert!(is_placeholder(line.as_bytes(), false), "{line}");
         }
@@ -166,6 +170,11 @@ mod tests {
             "// Loading...",
             "#include <rest.h>",
             "// same as above",
+            "// ... other parse_args run_job threads",
+            "// ... code",
+            "// the rest",
+            "// existing tests",
+            "// previous value unchanged",
         ] {
             assert!(!is_placeholder(line.as_bytes(), false), "{line}");
         }

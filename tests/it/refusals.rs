@@ -68,6 +68,8 @@ fn invisible_causes_are_named() {
         ("zero\u{200b}width", "zerowidth", "the file has U+200B"),
         ("getUserName()", "getUsername()", "letter case"),
         ("split(\"\\n\")", "split(\"\\\\n\")", "doubled backslash"),
+        ("split(\"\\\\n\")", "split(\"\\n\")", "the file has a doubled backslash"),
+        ("say(\"hi there\")", "say(\\\"hi there\\\")", "a backslash escape"),
         ("total  = 1", "total = 1", "the spaces differ"),
         (
             "if x:\n\ta()\nb()",
@@ -85,6 +87,37 @@ fn invisible_causes_are_named() {
             .message()
             .contains("the file's line end is CRLF, the edit's is LF")
     );
+}
+
+#[test]
+fn a_difference_names_nothing_that_is_no_cause() {
+    let text = "let first = open(path);\nread(a\tb, \"\\\\n\", body);\nclose(path); // done\n";
+    let found = nearest(text, "open(path);\nread(a\tb, \"\\\\n\", rest);\nclose(path);");
+    assert!(found.difference.starts_with("line 2: ") && found.difference.ends_with("rest);`"));
+    assert!(!found.clipped);
+}
+
+#[test]
+fn within_some_lines_the_nearest_passage_is_theirs_if_they_have_one() {
+    let text = "timeout = 30\nname = x\ntimeout = 45 # s\nname = y\ntimeout = 30\n";
+    let line = |within: [usize; 2]| {
+        let edit = Replace::new("f", "timeout = 31", "").within(within[0], within[1]);
+        refusal(text, edit).nearest().unwrap().difference
+    };
+    assert!(line([2, 4]).starts_with("line 3: "), "{}", line([2, 4]));
+    assert!(line([2, 2]).contains("`timeout = 30`"), "{}", line([2, 2]));
+}
+
+#[test]
+fn a_miss_with_pasted_line_numbers_is_compared_without_them() {
+    let found = nearest("top\nopen(path)\nread(body)\n", "2: open(path)\n3: read(rest)");
+    assert!(found.difference.starts_with("line 3: "), "{found:?}");
+}
+
+#[test]
+fn a_regex_that_would_stall_is_too_large() {
+    let error = refusal(&"a".repeat(20_000), Replace::new("f", ".*b|a", "x").regex().all());
+    assert_eq!(error.reason(), Reason::TooLarge);
 }
 
 #[test]
@@ -127,6 +160,9 @@ fn a_long_passage_is_clipped_and_the_error_stays_small() {
 fn at_most_50_candidates_are_listed() {
     let error = refusal(&"x\n".repeat(100_000), Replace::new("f", "x\nx\n", "y").whole_lines());
     assert_eq!(error.data::<Vec<usize>>("candidates").unwrap(), (1..=50).collect::<Vec<_>>());
+    assert!(error.message().contains("over 50 places (at line 1, 2, "), "{error}");
+    let error = refusal(&"x\n".repeat(50), Edit::replace("f", "x", "y"));
+    assert!(error.message().contains("fits 50 places") && error.message().contains("10, …)"));
 }
 
 #[test]
@@ -147,7 +183,7 @@ fn a_message_names_the_hunk_or_the_rule_at_fault() {
     let diff = "--- a/f\n+++ b/f\n@@ -1 +1 @@\n-a\n+A\n@@ -2 +2 @@\n-x\n+X\n";
     assert!(message(gixedit::Request::parse(diff).unwrap()).contains("hunk 2"));
     for (start, end, rule) in
-        [(0, 1, "count from 1"), (2, 1, "after `end`"), (2, 3, "past the last")]
+        [(0, 1, "count from 1"), (2, 1, "after `end`"), (3, 3, "past the last")]
     {
         assert!(message(gixedit::Edit::lines("f", start, end, "").into()).contains(rule));
     }

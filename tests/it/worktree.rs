@@ -96,16 +96,20 @@ fn attributes_set_a_new_files_line_ends_and_any_files_encoding() {
         (".gitattributes", attributes),
         ("sub/.gitattributes", "*.bat eol=lf\n"),
         ("ascii.l1", "x\n"),
+        ("utf8.l1", "ü x\n"),
+        ("ascii.rc", "x\n"),
     ]);
     scratch.write("old.l1", b"\xb0\nx\n");
     let creations =
         ["a.bat", "raw.bat", "sub/b.bat", "new.l1", "new.rc"].map(|path| Edit::create(path, "é\n"));
-    let edits = creations
-        .into_iter()
-        .chain(["old.l1", "ascii.l1"].map(|path| Edit::replace(path, "x", "é")));
+    let edits = creations.into_iter().chain(
+        ["old.l1", "ascii.l1", "utf8.l1", "ascii.rc"].map(|path| Edit::replace(path, "x", "é")),
+    );
     let engine = Engine::open(&scratch.root).unwrap();
     engine.apply(&Request::new(edits)).unwrap();
-    let expected: [(&str, &[u8]); 7] = [
+    let expected: [(&str, &[u8]); 9] = [
+        ("utf8.l1", "ü é\n".as_bytes()),
+        ("ascii.rc", "é\n".as_bytes()),
         ("a.bat", "é\r\n".as_bytes()),
         ("raw.bat", "é\n".as_bytes()),
         ("sub/b.bat", "é\n".as_bytes()),
