@@ -36,7 +36,7 @@ pub(super) fn normalise(bytes: &[u8]) -> Result<Cow<'_, [u8]>> {
 
 /// Markers are ASCII, so in UTF-16 a good part of the even or of the odd bytes is NUL.
 fn unmarked_utf16(bytes: &[u8]) -> Option<(&'static Encoding, usize)> {
-    let head = &bytes[..bytes.len().min(256)];
+    let head = Some(&bytes[..bytes.len().min(256)]).filter(|head| head.contains(&0))?;
     let nuls = |parity| head.iter().skip(parity).step_by(2).filter(|&&byte| byte == 0).count();
     let is_utf16 = |parity| head.len() >= 8 && nuls(parity) >= head.len() / 3;
     [(1, UTF_16LE), (0, UTF_16BE)]

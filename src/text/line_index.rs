@@ -17,17 +17,16 @@ pub(crate) struct LineIndex {
 
 impl LineIndex {
     pub fn new(text: Lines<'_>) -> Self {
-        Self::visiting(text, drop)
+        Self::counting(text, |block| text.count_ends(block))
     }
 
-    /// Also gives `visit` each block in turn, just after it was read.
-    pub fn visiting(text: Lines<'_>, mut visit: impl FnMut(Range<usize>)) -> Self {
+    /// `count_ends` is given each block in turn, and may take note of more than its line ends.
+    pub fn counting(text: Lines<'_>, mut count_ends: impl FnMut(Range<usize>) -> usize) -> Self {
         let len = text.bytes.len();
         let mut ends = 0;
         let ends_before_block = (0..=len).step_by(BLOCK).map(|start| {
-            let (before, block) = (ends, start..len.min(start + BLOCK));
-            ends += text.count_ends(block.clone());
-            visit(block);
+            let before = ends;
+            ends += count_ends(start..len.min(start + BLOCK));
             before
         });
         let ends_before_block = ends_before_block.collect();

@@ -1,7 +1,4 @@
 //! What every edit asks about the whole of a text, answered in one pass.
-//!
-//! Each answer is a vectorised scan that waits on memory. Taken block by block, all but the first
-//! scan read from the cache.
 
 use encoding_rs::Encoding;
 
@@ -18,14 +15,47 @@ pub(crate) struct Survey {
 impl Survey {
     pub fn of(text: Lines<'_>) -> Self {
         let (mut valid, mut has_cr) = (0, false);
-        let index = LineIndex::visiting(text, |block| {
-            // A character that a block's end cuts is read again with the next block.
-            if block.start - valid < char::MAX_LEN_UTF8 {
-                valid += Encoding::utf8_valid_up_to(&text.bytes[valid..block.end]);
+        let index = LineIndex::counting(text, |block| {
+            let tally = Tally::of(&text.bytes[block.clone()], text.terminator);
+            has_cr |= tally.crs != 0;
+            match block.start - valid {
+                0 if tally.bits.is_ascii() => valid = block.end,
+                // A character that the last block's end cut is read again.
+                0..char::MAX_LEN_UTF8 => {
+                    valid += Encoding::utf8_valid_up_to(&text.bytes[valid..block.end]);
+                }
+                _ => {}
             }
-            has_cr = has_cr || memchr::memchr(b'\r', &text.bytes[block]).is_some();
+            tally.ends
         });
         Self { index, is_utf8: valid == text.bytes.len(), has_cr }
+    }
+}
+
+#[derive(Default)]
+struct Tally {
+    ends: usize,
+    /// Not 0 if there is a CR.
+    crs: u8,
+    /// Each bit that any byte has.
+    bits: u8,
+}
+
+impl Tally {
+    /// With no branch and sums of one byte, the compiler turns the inner loop into vector code.
+    fn of(bytes: &[u8], terminator: u8) -> Self {
+        const RUN: usize = 224;
+        let mut tally = Self::default();
+        for run in bytes.chunks(RUN) {
+            let mut ends = 0_u8;
+            for &byte in run {
+                ends = ends.wrapping_add(u8::from(byte == terminator));
+                tally.crs |= u8::from(byte == b'\r');
+                tally.bits |= byte;
+            }
+            tally.ends += usize::from(ends);
+        }
+        tally
     }
 }
 
@@ -45,5 +75,6 @@ mod tests {
                 assert_eq!(survey.has_cr, *middle == b"\r");
             }
         }
+        assert_eq!(Survey::of(Lines::at_lf(&[b'\n'; 9000])).index.line_count(), 9000);
     }
 }
