@@ -102,6 +102,8 @@ fn splices_have_byte_line_and_column_ranges() {
         let positions = splices.iter().flat_map(|splice| [splice.start, splice.end]);
         let positions: Vec<_> = positions.map(|at| (at.line, at.column, at.utf16_column)).collect();
         assert_eq!(positions, [(2, 6, 7), (2, 7, 8), (3, 1, 1), (4, 1, 1)]);
+        let plan = engine.prepare(&Edit::replace("f", "a", "A").into()).unwrap();
+        assert_eq!(plan.files()[0].splices()[0].end.column, 2, "a BOM is no column");
     }
 }
 

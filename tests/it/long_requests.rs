@@ -54,6 +54,7 @@ fn an_edit_sees_what_those_before_it_wrote() {
         // The same line twice, and lines that become one.
         vec![edit("one", "1"), edit("two", "2")],
         vec![edit("three\n", "3"), edit("four", "4"), edit("34", "x")],
+        vec![edit("three\n", "3"), edit("four", "4").whole_lines()],
         // An old text that is written again: whole, and across the edge of a change on each side.
         vec![edit("three", "five"), edit("five", "x")],
         vec![edit("three", "fiv"), edit("six", "four"), edit("four\nfive", "x"), edit("four", "")],
@@ -74,6 +75,27 @@ fn an_edit_sees_what_those_before_it_wrote() {
                 &run,
             );
         }
+    }
+}
+
+#[test]
+fn lines_that_were_far_apart_can_make_an_old_text() {
+    let between = Vec::from_iter((0..9).map(|n| format!("between {n}\n")));
+    let end = format!("a\n{}b\nA\nB\n", between.concat());
+    let removals = Vec::from_iter(between.iter().map(|line| edit(line, "")));
+    let [above, below] = [edit("a\n", "A\n"), edit("b\n", "B\n")];
+    for last_two in [[above.clone(), below.clone()], [below, above]] {
+        let run = [&removals[..], &last_two, &[edit("A\nB", "x")]].concat();
+        check_among_plain(end.as_bytes(), &run);
+    }
+}
+
+#[test]
+fn only_the_first_thousand_matches_are_listed_and_a_warning_says_so() {
+    for (count, warnings) in [(1000, 0), (1001, 1), (1002, 1)] {
+        let engine = Engine::in_memory([("f", "a".repeat(count))]).unwrap();
+        let plan = engine.prepare(&edit("a", "b").all().into()).unwrap();
+        assert_eq!((plan.matches().len(), plan.warnings().len()), (1000, warnings));
     }
 }
 

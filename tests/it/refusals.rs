@@ -177,6 +177,19 @@ fn a_missing_file_comes_with_similar_paths() {
 }
 
 #[test]
+fn a_path_may_have_4096_bytes_as_given_and_once_resolved() {
+    let engine = Engine::in_memory([("f", "")]).unwrap();
+    let (most, link) = ("d/".repeat(2047) + "ff", Edit::link("l", "d/".repeat(2000)));
+    let create = |path: String| {
+        let request = Request::new([link.clone(), Edit::create(path, "")]);
+        engine.prepare(&request).err().map(|error| error.reason())
+    };
+    assert_eq!(create(most), None);
+    assert_eq!(create("./".repeat(2049) + "x"), Some(Reason::Malformed));
+    assert_eq!(create(format!("l/{}", "d/".repeat(50) + "x")), Some(Reason::Malformed));
+}
+
+#[test]
 fn a_message_names_the_hunk_or_the_rule_at_fault() {
     let engine = gixedit::Engine::in_memory([("f", "a\nb\n")]).unwrap();
     let message = |request| engine.prepare(&request).unwrap_err().message().to_owned();
