@@ -161,7 +161,7 @@ fn only_place_of_new(
 
 fn suggest(scene: &Scene<'_>, query: &Query<'_>, passage: Range<usize>) -> Nearest {
     let lines: Vec<Line<'_>> = scene.text.within(passage.clone()).collect();
-    let difference = difference::describe(query.old(), &lines, |at| scene.document.line_number(at));
+    let difference = difference::describe(query, &lines, |at| scene.document.line_number(at));
     // Like the old text, the passage ends with a line end or without one.
     let is_open = Lines::new(query.old()).is_open_ended();
     let shaped = |range: Range<usize>| {

@@ -1,5 +1,6 @@
 //! Says how a passage differs from the old text, above all where the eye would not see it.
 
+use super::Query;
 use crate::diff::changed_runs;
 use crate::text::fold::ascii_form;
 use crate::text::lines::{Line, Lines};
@@ -10,22 +11,29 @@ const QUOTE_LIMIT: usize = 100;
 /// Only this much of a line is searched for causes.
 const CAUSE_LIMIT: usize = 2048;
 
-/// Describes the first differences between `old` and the file's `passage`.
+/// Describes the first differences between the query's old text and the file's `passage`.
 ///
 /// `number` gives the line number at an offset of the file.
 pub(crate) fn describe(
-    old: &[u8],
+    query: &Query<'_>,
     passage: &[Line<'_>],
     number: impl Fn(usize) -> usize,
 ) -> String {
-    let sent: Vec<Line<'_>> = Lines::new(old).iter().collect();
+    let old = Lines::new(query.old());
+    let sent: Vec<Line<'_>> = old.iter().collect();
     let Some(last) = passage.last() else { return String::new() };
     let mut sent_bodies: Vec<&[u8]> = sent.iter().map(Line::body).collect();
     let bodies: Vec<&[u8]> = passage.iter().map(Line::body).collect();
-    // A first or last line that was sent only in part is no difference.
-    if let ([first, .., end], [file_first, .., file_end]) = (&mut sent_bodies[..], &bodies[..]) {
-        *first = if file_first.ends_with(first) && !first.is_empty() { file_first } else { first };
-        *end = if file_end.starts_with(end) && !end.is_empty() { file_end } else { end };
+    // Where a match may start or end inside a line, one that was sent in part is no difference.
+    if let ([first, .., end], [file_first, .., file_end]) = (&mut sent_bodies[..], &bodies[..])
+        && !query.is_whole_lines()
+    {
+        if !first.is_empty() && file_first.ends_with(first) {
+            *first = file_first;
+        }
+        if old.is_open_ended() && !end.is_empty() && file_end.starts_with(end) {
+            *end = file_end;
+        }
     }
     let mut differences = Vec::new();
     for run in changed_runs(&sent_bodies, &bodies).into_iter().take(MAX_DIFFERENCES) {

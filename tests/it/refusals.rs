@@ -98,6 +98,28 @@ fn a_difference_names_nothing_that_is_no_cause() {
 }
 
 #[test]
+fn a_part_of_a_line_is_a_difference_where_the_whole_line_is_needed() {
+    let text = "top\n  for item in items:\n    total += item.price * count\n";
+    for (edit, difference) in [
+        (
+            Replace::new("f", "for item in items:\n  total += item.price\n", ""),
+            "line 3: the file has `total",
+        ),
+        (
+            Replace::new("f", "for item in items:\n  total += item.price", "").whole_lines(),
+            "line 3: the file has `total",
+        ),
+        (
+            Replace::new("f", "item in items:\n    total += item.price * count", "").whole_lines(),
+            "line 2: the file has `for",
+        ),
+    ] {
+        let found = refusal(text, edit).nearest().unwrap();
+        assert!(found.difference.starts_with(difference), "{found:?}");
+    }
+}
+
+#[test]
 fn within_some_lines_the_nearest_passage_is_theirs_if_they_have_one() {
     let text = "timeout = 30\nname = x\ntimeout = 45 # s\nname = y\ntimeout = 30\n";
     let line = |within: [usize; 2]| {
