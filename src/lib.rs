@@ -50,7 +50,6 @@ mod id;
 mod journal;
 mod locate;
 mod monitor;
-#[cfg(feature = "fs")]
 mod parallel;
 mod path;
 mod plan;

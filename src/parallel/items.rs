@@ -1,31 +1,10 @@
-//! Spreads work on many files, or on much text, over several threads.
+//! Gives each thread a part of a list.
 
 use crate::Result;
 
 /// Fewer items than this are not worth a thread.
 const PER_THREAD: usize = 24;
 const MAX_THREADS: usize = 8;
-/// Below this many bytes, starting a thread costs more than hashing them.
-const WORTH_A_THREAD: usize = 256 * 1024;
-
-/// Runs `work` while each of `hashers` goes through `bytes` on a thread, to cache a hash for it.
-///
-/// They may not run at all, so `work` must be able to compute those hashes itself.
-pub(crate) fn while_hashing<T>(
-    bytes: usize,
-    hashers: &[&(dyn Fn() + Sync)],
-    work: impl FnOnce() -> T,
-) -> T {
-    if bytes < WORTH_A_THREAD {
-        return work();
-    }
-    std::thread::scope(|scope| {
-        for hash in hashers {
-            let _ = std::thread::Builder::new().spawn_scoped(scope, hash);
-        }
-        work()
-    })
-}
 
 /// Runs `work` on consecutive parts of `items`, one for each core, and joins the results in order.
 pub(crate) fn in_parallel<T: Sync, U: Send>(
