@@ -3,11 +3,6 @@
 use crate::text::lines::{Lines, first_or_lf};
 use crate::text::splice::Splice;
 
-/// The lines of a new text for `file`. A lone CR in it is content, unless the file's lines end so.
-pub(super) fn lines_for<'a>(file: Lines<'_>, new: &'a [u8]) -> Lines<'a> {
-    if file.terminator == b'\r' { Lines::new(new) } else { Lines::at_lf(new) }
-}
-
 /// `new` as whole lines that end in `line_end`. With `verbatim`, only a missing one is added.
 pub(crate) fn terminated(new: Lines<'_>, line_end: &'static [u8], verbatim: bool) -> Vec<u8> {
     let mut lines = Vec::with_capacity(new.bytes.len() + 2);

@@ -5,13 +5,13 @@
 use std::ops::Range;
 
 use super::document::Document;
-use super::line_ends::{lines_for, terminated};
+use super::line_ends::terminated;
 use super::refusal::out_of_range;
 use super::rewrite::Rewrite;
 use super::scene::{Context, Outcome, Report};
 use crate::error::refuse;
 use crate::locate::Found;
-use crate::text::lines::{Lines, first_or_lf};
+use crate::text::lines::{Lines, first_or_lf, lines_for};
 use crate::text::splice::{self, Splice};
 use crate::{How, Result};
 

@@ -5,12 +5,11 @@
 
 use std::cell::Cell;
 
-use super::line_ends::lines_for;
 use super::own_bytes::{self, Parts};
 use crate::diff::{Run, changed_runs};
 use crate::locate::Found;
 use crate::locate::indent::{Pair, Reindent};
-use crate::text::lines::{Line, Lines, first_or_lf};
+use crate::text::lines::{Line, Lines, first_or_lf, lines_replacing};
 use crate::text::splice::Splice;
 use crate::{How, Reason, Result, ToolError};
 
@@ -38,7 +37,7 @@ impl<'a> Rewrite<'a> {
         is_line_based: bool,
         stated: Option<&[Run]>,
     ) -> Self {
-        let new = if old.terminator == b'\r' { Lines::new(new) } else { lines_for(file, new) };
+        let new = lines_replacing(file, old, new);
         let split = |text: Lines<'a>| match is_line_based {
             true => text.iter().collect(),
             false => text.segments(text.all()),

@@ -12,7 +12,7 @@ use super::scene::{Context, Scene};
 use crate::locate::{Query, Tier};
 use crate::text::BOM;
 use crate::text::charset::{Charset, encode, is_utf16};
-use crate::text::lines::Lines;
+use crate::text::lines::{Lines, lines_for};
 use crate::{Reason, Result, ToolError};
 
 /// Replaces the text with `content`. With `keep_form`, the BOM, encoding and uniform line ends
@@ -41,9 +41,7 @@ pub(crate) fn overwrite(
     }
     let bom = if content.starts_with(BOM) { &[][..] } else { &text.bytes[..text.first] };
     let content: Cow<'_, [u8]> = match text.uniform_line_end() {
-        Some(line_end) => {
-            super::line_ends::lines_for(text, content).with_line_ends(line_end).into()
-        }
+        Some(line_end) => lines_for(text, content).with_line_ends(line_end).into(),
         None => content.into(),
     };
     let mut bytes = [bom, &content].concat();

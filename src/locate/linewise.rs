@@ -9,7 +9,7 @@ use std::ops::Range;
 use super::indent::{TAB_WIDTHS, width};
 use super::{Found, exact};
 use crate::How;
-use crate::text::lines::{Line, Lines};
+use crate::text::lines::{Line, Lines, lines_replacing};
 
 /// What two lines may differ in. Each rule forgives what those before it do.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -149,9 +149,16 @@ pub(super) struct Pattern<'a> {
 }
 
 impl<'a> Pattern<'a> {
-    pub fn new(old: &'a [u8], new: &[u8], whole_lines: bool, may_end_open: bool) -> Self {
-        let mut middle: Vec<Row<'a>> = Lines::new(old).iter().map(Row::new).collect();
-        let new: Vec<Line<'_>> = Lines::new(new).iter().collect();
+    pub fn new(
+        file: Lines<'_>,
+        old: &'a [u8],
+        new: &[u8],
+        whole_lines: bool,
+        may_end_open: bool,
+    ) -> Self {
+        let old = Lines::new(old);
+        let mut middle: Vec<Row<'a>> = old.iter().map(Row::new).collect();
+        let new: Vec<Line<'_>> = lines_replacing(file, old, new).iter().collect();
         let has_tabs = middle.iter().any(|row| row.tabs > 0)
             || new.iter().any(|line| line.indent().contains(&b'\t'));
         let head = (!whole_lines && !middle.is_empty()).then(|| middle.remove(0));

@@ -227,7 +227,7 @@ impl<'a> Query<'a> {
         rule: Rule,
         may_end_open: bool,
     ) -> Matches<'s> {
-        let pattern = Pattern::new(&self.old, &self.new, self.whole_lines, may_end_open);
+        let pattern = Pattern::new(text, &self.old, &self.new, self.whole_lines, may_end_open);
         let regions = regions::search(text, window, &self.old, regions::line_keys(&self.old));
         Box::new(regions.flat_map(move |region| {
             let mut matches = pattern.find(text, region.lines, &[rule]);
@@ -244,7 +244,7 @@ impl<'a> Query<'a> {
     fn unicode_matches<'s>(&'s self, text: Lines<'s>, window: Range<usize>) -> Matches<'s> {
         let [old, new] =
             self.folded.get_or_init(|| [&self.old, &self.new].map(|text| Folded::new(text).bytes));
-        let pattern = Pattern::new(old, new, self.whole_lines, self.is_line_based());
+        let pattern = Pattern::new(text, old, new, self.whole_lines, self.is_line_based());
         let old_is_ascii = self.old.is_ascii();
         let regions = regions::search(text, window, &self.old, regions::ascii_keys(&self.old));
         let regions =
@@ -275,7 +275,10 @@ impl<'a> Query<'a> {
         };
         // One number alone may be part of the code, so the line itself must confirm it.
         let is_confirmed = query.height() > 1;
-        let decided = first_with_any(query.tiers(), |tier| {
+        // A CR that ended a numbered line must match a line end, and not a CR within a line.
+        let ends_in_cr = Lines::new(&query.old).terminator == b'\r';
+        let tiers = query.tiers().filter(|&tier| !(ends_in_cr && tier == Tier::Exact));
+        let decided = first_with_any(tiers, |tier| {
             Box::new(query.matches(haystack, window.clone(), tier).filter(move |found| {
                 haystack.lines.is_line_start(found.range.start)
                     && (is_confirmed

@@ -181,6 +181,18 @@ impl<'a> Lines<'a> {
     }
 }
 
+/// The lines of a new text for `file`. A lone CR in it is content, unless the file's lines end so.
+pub(crate) fn lines_for<'a>(file: Lines<'_>, new: &'a [u8]) -> Lines<'a> {
+    if file.terminator == b'\r' { Lines::new(new) } else { Lines::at_lf(new) }
+}
+
+/// The lines of a new text in place of `old`, which may have been sent with CR for line ends too.
+///
+/// A match must be judged by the same lines that are then written.
+pub(crate) fn lines_replacing<'a>(file: Lines<'_>, old: Lines<'_>, new: &'a [u8]) -> Lines<'a> {
+    lines_for(if old.terminator == b'\r' { old } else { file }, new)
+}
+
 /// The first of `line_ends` that is not empty, else LF.
 pub(crate) fn first_or_lf<const N: usize>(line_ends: [&'static [u8]; N]) -> &'static [u8] {
     line_ends.into_iter().find(|line_end| !line_end.is_empty()).unwrap_or(LF)
