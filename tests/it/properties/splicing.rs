@@ -149,7 +149,7 @@ pub fn check_diff(data: &[u8]) {
     let Some((engine, plan)) = plan(&case) else { return };
     let (Some(file), Ok(old)) = (plan.files().first(), str::from_utf8(&case.bytes)) else { return };
     let (diff, new) = (plan.diff(), file.new_bytes().unwrap());
-    if [old.as_bytes(), &new].iter().any(|side| side.iter().take(8000).any(|&byte| byte == 0)) {
+    if [old.as_bytes(), new].iter().any(|side| side.iter().take(8000).any(|&byte| byte == 0)) {
         return assert!(diff.ends_with("Binary files a/f and b/f differ\n"), "{old:?} {diff:?}");
     }
     assert_eq!(apply_strictly(old, &diff).as_bytes(), new, "{old:?} {diff:?}");
