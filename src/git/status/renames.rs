@@ -7,6 +7,7 @@ use gix::bstr::{BString, ByteSlice};
 
 use crate::git::trees::Differences;
 use crate::git::{Object, Repo};
+use crate::text::charset::has_early_nul;
 
 /// The share of the larger file that two must have in common, out of [`WHOLE`].
 const SIMILAR: u64 = WHOLE / 2;
@@ -142,8 +143,7 @@ struct Chunks {
 
 impl Chunks {
     fn of(blob: &[u8]) -> Self {
-        let is_binary = blob[..blob.len().min(8000)].contains(&0);
-        let text = if is_binary { blob.to_vec() } else { blob.replace("\r\n", "\n") };
+        let text = if has_early_nul(blob) { blob.to_vec() } else { blob.replace("\r\n", "\n") };
         let mut bytes = HashMap::new();
         for chunk in text.lines_with_terminator().flat_map(|line| line.chunks(64)) {
             *bytes.entry(crc32fast::hash(chunk)).or_default() += chunk.len() as u64;
