@@ -276,8 +276,8 @@ impl<'a> Query<'a> {
         // One number alone may be part of the code, so the line itself must confirm it.
         let is_confirmed = query.height() > 1;
         // A CR that ended a numbered line must match a line end, and not a CR within a line.
-        let ends_in_cr = Lines::new(&query.old).terminator == b'\r';
-        let tiers = query.tiers().filter(|&tier| !(ends_in_cr && tier == Tier::Exact));
+        let has_cr_line_ends = Lines::new(&query.old).terminator == b'\r';
+        let tiers = query.tiers().filter(|&tier| !(has_cr_line_ends && tier == Tier::Exact));
         let decided = first_with_any(tiers, |tier| {
             Box::new(query.matches(haystack, window.clone(), tier).filter(move |found| {
                 haystack.lines.is_line_start(found.range.start)
