@@ -1,7 +1,7 @@
 //! Recognises an edit that is sent a second time, and would now do harm.
 
+use super::context::EditContext;
 use super::refusal::already_applied;
-use super::scene::Scene;
 use crate::locate::{Found, Query, Tier};
 use crate::text::lines::{LF, Lines};
 use crate::{How, Result};
@@ -9,7 +9,7 @@ use crate::{How, Result};
 /// Refuses if a tolerant match already reads as the new text: the edit changed only what the
 /// match forgave, such as indentation.
 pub(super) fn check_reads_as_new(
-    scene: &Scene<'_>,
+    context: &EditContext<'_>,
     query: &Query<'_>,
     found: &Found,
 ) -> Result<()> {
@@ -17,42 +17,42 @@ pub(super) fn check_reads_as_new(
     let contents = |text| Lines::new(text).iter().map(|line| line.content);
     let is_new = |text| contents(text).eq(contents(query.new_text()));
     if found.how >= How::TrailingSpace
-        && !scene.context.force.already_applied
-        && is_new(&scene.text.bytes[found.range.clone()])
+        && !context.options.force.already_applied
+        && is_new(&context.text.bytes[found.range.clone()])
         && !is_new(query.old())
     {
-        return Err(already_applied(scene, &found.range));
+        return Err(already_applied(context, &found.range));
     }
     Ok(())
 }
 
 /// Refuses if the new text only adds to the old, and already stands around each of `places`.
 pub(super) fn check_added_before(
-    scene: &Scene<'_>,
+    context: &EditContext<'_>,
     query: &Query<'_>,
     places: &[Found],
 ) -> Result<()> {
     let (Some(first), Some(last)) = (places.first(), places.last()) else { return Ok(()) };
     let query = query.as_matched(first);
-    if scene.context.force.already_applied || !only_adds(query.old(), query.new_text()) {
+    if context.options.force.already_applied || !only_adds(query.old(), query.new_text()) {
         return Ok(());
     }
     // The added lines were fitted to the file, so they need the forgiveness that the old ones did.
     let last_tier =
         if first.how <= How::LineEnds { Tier::MissingFinalLineEnd } else { Tier::Unicode };
     let new = query.new_text();
-    let new = Query::new(new, new, query.is_whole_lines(), scene.context.last_tier(last_tier));
-    let window = scene.text.back(first.range.start, new.height())
-        ..scene.text.forward(last.range.end, new.height());
+    let new = Query::new(new, new, query.is_whole_lines(), context.options.last_tier(last_tier));
+    let window = context.text.back(first.range.start, new.height())
+        ..context.text.forward(last.range.end, new.height());
     let covers_every_place = |tier| {
-        let mut applied = new.matches(&scene.haystack, window.clone(), tier).peekable();
+        let mut applied = new.matches(&context.haystack, window.clone(), tier).peekable();
         places.iter().all(|place| {
             while applied.next_if(|new| new.range.end < place.range.end).is_some() {}
             applied.peek().is_some_and(|new| new.range.start <= place.range.start)
         })
     };
     if new.tiers().any(covers_every_place) {
-        return Err(already_applied(scene, &first.range));
+        return Err(already_applied(context, &first.range));
     }
     Ok(())
 }

@@ -66,7 +66,7 @@ impl Document {
         Lines { terminator, ..Lines::at_lf(bytes) }.skipping_bom()
     }
 
-    /// The text as the edits so far have left it. Call [`settle`](Self::settle) first.
+    /// The text as the edits so far have left it. Call [`flush`](Self::flush) first.
     pub fn text(&self) -> Lines<'_> {
         debug_assert!(self.current.is_some() || self.splices.is_empty());
         self.current.as_deref().map_or_else(|| self.original(), Lines::of_file)
@@ -82,7 +82,7 @@ impl Document {
     }
 
     /// Brings [`text`](Self::text) up to date.
-    pub fn settle(&mut self) {
+    pub fn flush(&mut self) {
         self.merge_numbered();
         self.materialise();
     }

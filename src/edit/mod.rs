@@ -3,54 +3,60 @@
 //! Nothing here knows of paths, other files or I/O.
 
 mod applied;
+mod context;
 mod document;
+mod encoding;
 mod hunks;
 mod line_ends;
 mod numbered;
-mod own_bytes;
 mod passes;
 mod placeholder;
-mod reading;
+mod preserve;
 mod refusal;
 mod replace;
 mod rewrite;
-mod scene;
 pub(crate) mod whole;
 
 use encoding_rs::Encoding;
 
+pub(crate) use context::{FileOptions, Report};
 pub(crate) use document::{Bytes, Document};
 pub(crate) use line_ends::terminated;
 pub(crate) use replace::batch;
-pub(crate) use scene::{Context, Report};
 
 use crate::error::refuse;
 use crate::text::splice::Splice;
 use crate::{Edit, Result};
-use scene::{Outcome, Scene};
+use context::{EditContext, Outcome};
 
 /// Applies a `replace`, `lines`, `insert`, `append` or `hunks` edit. A refusal changes nothing.
-pub(crate) fn apply(document: &mut Document, context: &Context<'_>, edit: &Edit) -> Result<Report> {
-    let outcome = reading::work_out(document, context, edit)?;
-    commit(document, context, outcome)
+pub(crate) fn apply(
+    document: &mut Document,
+    options: &FileOptions<'_>,
+    edit: &Edit,
+) -> Result<Report> {
+    let outcome = encoding::place(document, options, edit)?;
+    commit(document, options, outcome)
 }
 
 /// Works out the edit on the text decoded from `encoding`, or with `None` on the file's bytes.
 fn attempt(
     document: &mut Document,
-    context: &Context<'_>,
+    options: &FileOptions<'_>,
     edit: &Edit,
     encoding: Option<&'static Encoding>,
 ) -> Result<Outcome> {
     document.read_as(encoding)?;
     match edit {
-        Edit::Replace(edit) => replace::place(&Scene::new(document, context, &edit.old), edit),
-        Edit::Hunks { style, hunks, .. } => hunks::place(document, context, *style, hunks),
-        Edit::Lines { start, end, new, .. } => {
-            numbered::replace_lines(document, context, [*start, *end], new)
+        Edit::Replace(edit) => {
+            replace::place(&EditContext::new(document, options, &edit.old), edit)
         }
-        Edit::Insert { before, new, .. } => numbered::insert(document, context, *before, new),
-        Edit::Append { new, .. } => Ok(numbered::append(document, context, new)),
+        Edit::Hunks { style, hunks, .. } => hunks::place(document, options, *style, hunks),
+        Edit::Lines { start, end, new, .. } => {
+            numbered::replace_lines(document, options, [*start, *end], new)
+        }
+        Edit::Insert { before, new, .. } => numbered::insert(document, options, *before, new),
+        Edit::Append { new, .. } => Ok(numbered::append(document, options, new)),
         _ => refuse!(Bug, "this is not a text edit"),
     }
 }
@@ -65,14 +71,14 @@ fn narrowed<'a>(document: &'a Document, outcome: &'a Outcome) -> impl Iterator<I
 }
 
 /// Makes the change, if it passes the checks that hold for every kind of edit.
-fn commit(document: &mut Document, context: &Context<'_>, outcome: Outcome) -> Result<Report> {
+fn commit(document: &mut Document, options: &FileOptions<'_>, outcome: Outcome) -> Result<Report> {
     let text = text_of(document, &outcome);
     let removed = outcome.splices.iter().map(|splice| &text[splice.range.clone()]);
     placeholder::check(
         text,
         removed,
         outcome.splices.iter().map(|splice| &splice.new[..]),
-        context,
+        options,
     )?;
     if let Some(decoded) = document.decoded() {
         let mut non_ascii = narrowed(document, &outcome).filter(|splice| !splice.new.is_ascii());
@@ -86,7 +92,7 @@ fn commit(document: &mut Document, context: &Context<'_>, outcome: Outcome) -> R
         document.apply(outcome.splices);
     }
     if let Some(wanted) = outcome.final_newline {
-        document.settle();
+        document.flush();
         let splice = line_ends::set_final_newline(document.text(), wanted);
         document.apply(splice.into_iter().collect());
     }

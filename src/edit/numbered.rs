@@ -4,11 +4,11 @@
 
 use std::ops::Range;
 
+use super::context::{FileOptions, Outcome, Report};
 use super::document::Document;
 use super::line_ends::terminated;
 use super::refusal::out_of_range;
 use super::rewrite::Rewrite;
-use super::scene::{Context, Outcome, Report};
 use crate::error::refuse;
 use crate::locate::Found;
 use crate::text::lines::{Lines, first_or_lf, lines_for};
@@ -17,7 +17,7 @@ use crate::{How, Result};
 
 pub(super) fn replace_lines(
     document: &Document,
-    context: &Context<'_>,
+    options: &FileOptions<'_>,
     [start, end]: [usize; 2],
     new: &[u8],
 ) -> Result<Outcome> {
@@ -29,7 +29,7 @@ pub(super) fn replace_lines(
             _ => "`end` is past the last line",
         };
         let problem = format!("the range is {start} to {end}, but {rule}");
-        return Err(out_of_range(document, context, problem));
+        return Err(out_of_range(document, options, problem));
     }
     let text = document.original();
     let range = document.start_as_found(start)..document.start_as_found(end + 1);
@@ -40,7 +40,7 @@ pub(super) fn replace_lines(
              as the request found it, so merge the two edits"
         );
     }
-    let bytes = if context.exact {
+    let bytes = if options.exact {
         terminated(lines_for(text, new), text.line_end_near(range.start), true)
     } else {
         fitted(text, range.clone(), new)?
@@ -64,7 +64,7 @@ fn fitted(text: Lines<'_>, range: Range<usize>, new: &[u8]) -> Result<Vec<u8>> {
 
 pub(super) fn insert(
     document: &Document,
-    context: &Context<'_>,
+    options: &FileOptions<'_>,
     before: usize,
     new: &[u8],
 ) -> Result<Outcome> {
@@ -73,7 +73,7 @@ pub(super) fn insert(
     if before == 0 || before > last {
         return Err(out_of_range(
             document,
-            context,
+            options,
             format!("`before` is {before}, but must be from 1 to {last}"),
         ));
     }
@@ -85,22 +85,22 @@ pub(super) fn insert(
              request found it, so merge the two edits"
         );
     }
-    Ok(outcome(insertion(document.original(), context, offset, new), Some([before, before])))
+    Ok(outcome(insertion(document.original(), options, offset, new), Some([before, before])))
 }
 
-pub(super) fn append(document: &Document, context: &Context<'_>, new: &[u8]) -> Outcome {
+pub(super) fn append(document: &Document, options: &FileOptions<'_>, new: &[u8]) -> Outcome {
     let text = document.original();
-    outcome(insertion(text, context, text.bytes.len(), new), None)
+    outcome(insertion(text, options, text.bytes.len(), new), None)
 }
 
 /// `new` as terminated lines at `offset`, with the line ends of the line that they follow.
 pub(super) fn insertion(
     text: Lines<'_>,
-    context: &Context<'_>,
+    options: &FileOptions<'_>,
     offset: usize,
     new: &[u8],
 ) -> Option<Splice> {
-    let lines = terminated(lines_for(text, new), text.line_end_above(offset), context.exact);
+    let lines = terminated(lines_for(text, new), text.line_end_above(offset), options.exact);
     (!lines.is_empty()).then(|| Splice::new(offset..offset, lines))
 }
 

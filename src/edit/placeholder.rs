@@ -2,7 +2,7 @@
 
 use std::collections::HashSet;
 
-use super::scene::Context;
+use super::context::FileOptions;
 use crate::text::clip;
 use crate::text::lines::Lines;
 use crate::{Reason, Result, ToolError};
@@ -45,9 +45,9 @@ pub(super) fn check<'a>(
     file: &[u8],
     removed: impl Iterator<Item = &'a [u8]>,
     added: impl Iterator<Item = &'a [u8]> + Clone,
-    context: &Context<'_>,
+    options: &FileOptions<'_>,
 ) -> Result<()> {
-    if context.force.placeholder {
+    if options.force.placeholder {
         return Ok(());
     }
     let mut known = HashSet::new();
@@ -55,7 +55,7 @@ pub(super) fn check<'a>(
         known.insert(*comment) && memchr::memmem::find(file, comment).is_none()
     };
     let mut comments =
-        bodies(added.clone()).filter(|line| is_placeholder(line, context.is_markdown));
+        bodies(added.clone()).filter(|line| is_placeholder(line, options.is_markdown));
     let Some(comment) = comments.find(is_new) else { return Ok(()) };
     let kept: HashSet<&[u8]> = bodies(added).collect();
     if bodies(removed).all(|line| line.is_empty() || kept.contains(line)) {
@@ -70,9 +70,12 @@ pub(super) fn check<'a>(
 }
 
 /// Whether [`check`] would have to look at the file.
-pub(super) fn may_be_in<'a>(added: impl Iterator<Item = &'a [u8]>, context: &Context<'_>) -> bool {
-    !context.force.placeholder
-        && bodies(added).any(|line| is_placeholder(line, context.is_markdown))
+pub(super) fn may_be_in<'a>(
+    added: impl Iterator<Item = &'a [u8]>,
+    options: &FileOptions<'_>,
+) -> bool {
+    !options.force.placeholder
+        && bodies(added).any(|line| is_placeholder(line, options.is_markdown))
 }
 
 fn bodies<'a>(texts: impl Iterator<Item = &'a [u8]>) -> impl Iterator<Item = &'a [u8]> {

@@ -5,7 +5,7 @@
 
 use std::cell::Cell;
 
-use super::own_bytes::{self, Parts};
+use super::preserve::{self, Parts};
 use crate::diff::{Run, changed_runs};
 use crate::locate::Found;
 use crate::locate::indent::{Pair, Reindent};
@@ -127,11 +127,11 @@ impl<'a> Rewrite<'a> {
             (None, None) if self.file.is_line_start(start) => self.file.line_end_above(start),
             _ => self.line_end_near(start),
         };
-        let partners = own_bytes::partners(&self.old[run.old.clone()], replaced, new);
+        let partners = preserve::partners(&self.old[run.old.clone()], replaced, new);
         let mut bytes = Vec::new();
         for (index, line) in new.iter().enumerate() {
             let reindent = reindent_of(run.new.start + index);
-            own_bytes::write(line.content, partners[index], reindent, &mut bytes);
+            preserve::write(line.content, partners[index], reindent, &mut bytes);
             let own = replaced.get(index).map_or(&b""[..], |line| line.line_end);
             line_end = first_or_lf([own, line_end, line.line_end]);
             bytes.extend_from_slice(line_end);

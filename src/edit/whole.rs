@@ -4,11 +4,11 @@ use std::borrow::Cow;
 
 use encoding_rs::Encoding;
 
+use super::context::{EditContext, FileOptions};
 use super::document::Document;
+use super::encoding::charset_for;
 use super::placeholder;
-use super::reading::charset_for;
 use super::refusal::{missed, unencodable, unknown_encoding};
-use super::scene::{Context, Scene};
 use crate::locate::{Query, Tier};
 use crate::text::BOM;
 use crate::text::charset::{Charset, encode, is_utf16};
@@ -19,23 +19,23 @@ use crate::{Reason, Result, ToolError};
 /// stay.
 pub(crate) fn overwrite(
     document: &mut Document,
-    context: &Context<'_>,
+    options: &FileOptions<'_>,
     content: &[u8],
     keep_form: bool,
 ) -> Result<()> {
-    let charset = charset_for(document, context, content.is_ascii());
+    let charset = charset_for(document, options, content.is_ascii());
     document.read_as(charset.encoding())?;
-    document.settle();
+    document.flush();
     let text = document.text();
     if charset != Charset::Binary {
         placeholder::check(
             text.bytes,
             [&text.bytes[text.all()]].into_iter(),
             [content].into_iter(),
-            context,
+            options,
         )?;
     }
-    if !keep_form || context.exact || charset == Charset::Binary {
+    if !keep_form || options.exact || charset == Charset::Binary {
         *document = Document::fresh(content.to_vec());
         return Ok(());
     }
@@ -63,10 +63,10 @@ pub(crate) fn overwrite(
 }
 
 /// Whether the file has no text, a BOM aside.
-pub(crate) fn is_empty(document: &mut Document, context: &Context<'_>) -> Result<bool> {
-    let charset = charset_for(document, context, true);
+pub(crate) fn is_empty(document: &mut Document, options: &FileOptions<'_>) -> Result<bool> {
+    let charset = charset_for(document, options, true);
     document.read_as(charset.encoding())?;
-    document.settle();
+    document.flush();
     Ok(document.text().all().is_empty())
 }
 
@@ -94,20 +94,21 @@ pub(crate) fn new_file(
 /// Refuses unless the whole file reads as `expected`, at any tier.
 pub(crate) fn expect(
     document: &mut Document,
-    context: &Context<'_>,
+    options: &FileOptions<'_>,
     expected: &[u8],
 ) -> Result<()> {
     if document.result()? == expected {
         return Ok(());
     }
-    let charset = charset_for(document, context, true);
+    let charset = charset_for(document, options, true);
     document.read_as(charset.encoding().filter(|_| str::from_utf8(expected).is_ok()))?;
-    let scene = Scene::new(document, context, expected);
-    let query = Query::new(expected, &[][..], true, context.last_tier(Tier::Unicode));
-    let found =
-        (!expected.is_empty()).then(|| query.at_line(&scene.haystack, scene.text.first)).flatten();
-    if found.map_or(expected.is_empty() && scene.text.all().is_empty(), |found| {
-        found.range == scene.text.all()
+    let context = EditContext::new(document, options, expected);
+    let query = Query::new(expected, &[][..], true, options.last_tier(Tier::Unicode));
+    let found = (!expected.is_empty())
+        .then(|| query.at_line(&context.haystack, context.text.first))
+        .flatten();
+    if found.map_or(expected.is_empty() && context.text.all().is_empty(), |found| {
+        found.range == context.text.all()
     }) {
         return Ok(());
     }
@@ -115,8 +116,8 @@ pub(crate) fn expect(
         "the deletion lists {} lines that are not the whole file, which has {}; list all of them, \
          or use the `delete` op",
         query.height(),
-        scene.text.count()
+        context.text.count()
     );
-    Err(missed(&scene, &query, scene.text.all(), "the deleted text")
+    Err(missed(&context, &query, context.text.all(), "the deleted text")
         .recast(Reason::NoMatch, message))
 }

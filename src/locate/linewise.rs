@@ -59,14 +59,14 @@ impl<'a> Row<'a> {
 
 /// One way of comparing: a rule, and for indentation the width of a tab.
 #[derive(Clone, Copy)]
-struct Reading {
+struct Comparison {
     rule: Rule,
     tab: usize,
     /// The least indentation in the new text: of its first line, and of the others.
     least_new_indent: [Option<isize>; 2],
 }
 
-impl Reading {
+impl Comparison {
     fn found(&self, range: Range<usize>) -> Found {
         let how = match self.rule {
             Rule::LineEnds => How::LineEnds,
@@ -91,12 +91,12 @@ struct Key<'a> {
     step: Option<isize>,
 }
 
-fn keys<'a>(rows: &[Row<'a>], reading: Reading) -> impl Iterator<Item = Key<'a>> {
+fn keys<'a>(rows: &[Row<'a>], comparison: Comparison) -> impl Iterator<Item = Key<'a>> {
     let mut previous = None;
-    rows.iter().map(move |row| match reading.rule {
+    rows.iter().map(move |row| match comparison.rule {
         Rule::LineEnds => Key { text: row.line.content, step: None },
         Rule::Indent if !row.is_blank() => {
-            let width = row.width(reading.tab);
+            let width = row.width(comparison.tab);
             Key { text: row.body(), step: previous.replace(width).map(|before| width - before) }
         }
         _ => Key { text: row.trimmed, step: None },
@@ -191,7 +191,7 @@ impl<'a> Pattern<'a> {
             for (tab, least_new_indent) in
                 TAB_WIDTHS.into_iter().zip(self.least_new_indent).take(tab_widths)
             {
-                self.find_places(&rows, Reading { rule, tab, least_new_indent }, &mut places);
+                self.find_places(&rows, Comparison { rule, tab, least_new_indent }, &mut places);
             }
         }
         places.sort_by_key(|(place, _)| *place);
@@ -199,23 +199,28 @@ impl<'a> Pattern<'a> {
         places.into_iter().map(|(_, found)| found).collect()
     }
 
-    /// Adds each match with an offset that is the same for all readings of the same place.
-    fn find_places(&self, rows: &[Row<'_>], reading: Reading, places: &mut Vec<(usize, Found)>) {
+    /// Adds each match with an offset that is the same for all comparisons of the same place.
+    fn find_places(
+        &self,
+        rows: &[Row<'_>],
+        comparison: Comparison,
+        places: &mut Vec<(usize, Found)>,
+    ) {
         if let Some(piece) = self.head.filter(|head| head.line.line_end.is_empty()) {
-            rows.iter().for_each(|row| find_in_row(&piece, row, reading, places));
+            rows.iter().for_each(|row| find_in_row(&piece, row, comparison, places));
             return;
         }
         let mut try_at = |middle_end: usize| {
             let middle = middle_end - self.middle.len()..middle_end;
-            if let Some(range) = self.complete(rows, middle.clone(), reading) {
-                places.push((middle.start, reading.found(range)));
+            if let Some(range) = self.complete(rows, middle.clone(), comparison) {
+                places.push((middle.start, comparison.found(range)));
             }
         };
         if self.middle.is_empty() {
             (1..=rows.len()).for_each(try_at);
         } else {
-            let pattern: Vec<Key<'_>> = keys(&self.middle, reading).collect();
-            search_keys(&pattern, keys(rows, reading), &mut try_at);
+            let pattern: Vec<Key<'_>> = keys(&self.middle, comparison).collect();
+            search_keys(&pattern, keys(rows, comparison), &mut try_at);
         }
     }
 
@@ -224,11 +229,11 @@ impl<'a> Pattern<'a> {
         &self,
         rows: &[Row<'_>],
         middle: Range<usize>,
-        reading: Reading,
+        comparison: Comparison,
     ) -> Option<Range<usize>> {
         let mut shift = None;
         let mut agrees = |old: &Row<'_>, row: &Row<'_>| {
-            let own = row.width(reading.tab) - old.width(reading.tab);
+            let own = row.width(comparison.tab) - old.width(comparison.tab);
             *shift.get_or_insert(own) == own
         };
         if let Some(index) = self.first_indented {
@@ -238,13 +243,13 @@ impl<'a> Pattern<'a> {
         let start = match &self.head {
             None => 0,
             Some(head)
-                if reading.rule == Rule::Indent
+                if comparison.rule == Rule::Indent
                     && !head.is_blank()
                     && head.body() == first.body() =>
             {
                 agrees(head, first).then_some(0)?
             }
-            Some(head) => head_start(head, first, reading.rule)?,
+            Some(head) => head_start(head, first, comparison.rule)?,
         };
         let end = match &self.tail {
             None => {
@@ -255,7 +260,7 @@ impl<'a> Pattern<'a> {
                 let row = rows.get(middle.end)?;
                 let (part, trimmed_len) = (tail.line.content, tail.trimmed.len());
                 row.line.start
-                    + match reading.rule {
+                    + match comparison.rule {
                         Rule::LineEnds => {
                             row.line.content.starts_with(part).then_some(part.len())?
                         }
@@ -270,7 +275,8 @@ impl<'a> Pattern<'a> {
                     }
             }
         };
-        let fits = reading.rule != Rule::Indent || reading.new_lines_can_take(shift?, start == 0);
+        let fits =
+            comparison.rule != Rule::Indent || comparison.new_lines_can_take(shift?, start == 0);
         Some(first.line.start + start..end).filter(|range| fits && !range.is_empty())
     }
 }
@@ -288,18 +294,23 @@ fn head_start(head: &Row<'_>, row: &Row<'_>, rule: Rule) -> Option<usize> {
 }
 
 /// Adds the matches of an old text that has no line end.
-fn find_in_row(piece: &Row<'_>, row: &Row<'_>, reading: Reading, places: &mut Vec<(usize, Found)>) {
+fn find_in_row(
+    piece: &Row<'_>,
+    row: &Row<'_>,
+    comparison: Comparison,
+    places: &mut Vec<(usize, Found)>,
+) {
     let content = row.line.content;
     // An occurrence is the same place whether or not its indentation is counted with it.
     let mut add = |range: Range<usize>, body_start: usize| {
         let range = row.line.start + range.start..row.line.start + range.end;
-        places.push((row.line.start + body_start, reading.found(range)));
+        places.push((row.line.start + body_start, comparison.found(range)));
     };
-    if reading.rule == Rule::Indent {
+    if comparison.rule == Rule::Indent {
         let part = &piece.line.content[piece.indent.len()..];
-        let shift = row.width(reading.tab) - piece.width(reading.tab);
+        let shift = row.width(comparison.tab) - piece.width(comparison.tab);
         if !piece.is_blank()
-            && reading.new_lines_can_take(shift, true)
+            && comparison.new_lines_can_take(shift, true)
             && let Some(end) = row.covered_by(row.indent.len(), part, piece.body().len())
         {
             add(0..end, row.indent.len());
@@ -307,7 +318,8 @@ fn find_in_row(piece: &Row<'_>, row: &Row<'_>, reading: Reading, places: &mut Ve
         return;
     }
     let at_line_end = row.trimmed.strip_suffix(piece.trimmed).map(<[u8]>::len);
-    if let Some(start) = at_line_end.filter(|_| reading.rule != Rule::LineEnds && !piece.is_blank())
+    if let Some(start) =
+        at_line_end.filter(|_| comparison.rule != Rule::LineEnds && !piece.is_blank())
     {
         add(start..content.len(), start + piece.indent.len());
     }

@@ -43,8 +43,8 @@ fn nearest_lines(
 ) -> Option<Range<usize>> {
     let old = Lines::new(old);
     let compared = old.iter().take_while(|line| line.start < MAX_BYTES).take(MAX_LINES);
-    let wanted: Vec<Sketch> = compared.map(|line| Sketch::of(&line)).collect();
-    let total: f32 = wanted.iter().map(|sketch| sketch.len).sum();
+    let wanted: Vec<Bigrams> = compared.map(|line| Bigrams::of(&line)).collect();
+    let total: f32 = wanted.iter().map(|bigrams| bigrams.len).sum();
     let aligned = ranges.filter_map(|range| {
         let range = text.back(range.start, 1).max(text.first)..text.forward(range.end, 2);
         let lines: Vec<Line<'_>> = text.within(range).take(16 * MAX_LINES).collect();
@@ -69,11 +69,11 @@ struct Path {
 ///
 /// Pairing unlike lines costs a little less than dropping one, so that a line which was
 /// misremembered entirely still stands for the file's line in its place.
-fn align_lines(wanted: &[Sketch], lines: &[Line<'_>]) -> Option<(usize, Path)> {
+fn align_lines(wanted: &[Bigrams], lines: &[Line<'_>]) -> Option<(usize, Path)> {
     const UNLIKE: f32 = 0.3;
     const DROPPED: f32 = 0.35;
     const SKIPPED: f32 = 0.1;
-    let sketches: Vec<Sketch> = lines.iter().map(Sketch::of).collect();
+    let line_bigrams: Vec<Bigrams> = lines.iter().map(Bigrams::of).collect();
     let mut paths: Vec<Path> =
         (0..=lines.len()).map(|start| Path { score: 0.0, recognised: 0.0, start }).collect();
     for old in wanted {
@@ -81,10 +81,10 @@ fn align_lines(wanted: &[Sketch], lines: &[Line<'_>]) -> Option<(usize, Path)> {
         let less = |path: Path, cost: f32| Path { score: path.score - cost, ..path };
         let mut diagonal = paths[0];
         paths[0] = less(diagonal, DROPPED * weight);
-        for (index, line) in sketches.iter().enumerate() {
-            let likeness = old.likeness(line);
-            let mut paired = less(diagonal, (UNLIKE - likeness) * weight);
-            paired.recognised += likeness * old.len;
+        for (index, line) in line_bigrams.iter().enumerate() {
+            let similarity = old.similarity(line);
+            let mut paired = less(diagonal, (UNLIKE - similarity) * weight);
+            paired.recognised += similarity * old.len;
             diagonal = paths[index + 1];
             let choices = [paired, less(diagonal, DROPPED * weight), less(paths[index], SKIPPED)];
             paths[index + 1] = best(choices.into_iter().map(|path| (path.score, path)))?;
@@ -95,13 +95,13 @@ fn align_lines(wanted: &[Sketch], lines: &[Line<'_>]) -> Option<(usize, Path)> {
 }
 
 /// The set of letter pairs in a line, ignoring blanks and letter case.
-struct Sketch {
+struct Bigrams {
     pairs: [u64; 8],
     count: u32,
     len: f32,
 }
 
-impl Sketch {
+impl Bigrams {
     fn of(line: &Line<'_>) -> Self {
         let letters = line.content.iter().take(MAX_LINE_BYTES).filter(|b| !b.is_ascii_whitespace());
         let (mut pairs, mut previous, mut len) = ([0_u64; 8], 0, 0.0);
@@ -114,7 +114,7 @@ impl Sketch {
     }
 
     /// Dice's coefficient, from 0 to 1.
-    fn likeness(&self, other: &Self) -> f32 {
+    fn similarity(&self, other: &Self) -> f32 {
         let shared: u32 =
             self.pairs.iter().zip(other.pairs).map(|(a, b)| (a & b).count_ones()).sum();
         2.0 * shared as f32 / (self.count + other.count) as f32
@@ -130,11 +130,11 @@ fn nearest_piece(
     let wanted = piece[..piece.len().min(MAX_LINE_BYTES)].to_ascii_lowercase();
     let found = ranges.flat_map(|range| text.within(range)).filter_map(|line| {
         let (distance, range) = closest_substring(&wanted, line.content)?;
-        let likeness = 1.0 - distance as f32 / wanted.len() as f32;
+        let similarity = 1.0 - distance as f32 / wanted.len() as f32;
         // Of equally good lines, one that holds little else is the likelier.
         let excess = line.body().len().abs_diff(piece.len()).min(LONG_LINE) as f32;
         let range = line.start + range.start..line.start + range.end;
-        (likeness >= PLAUSIBLE_PIECE).then_some((likeness - excess * 1e-6, range))
+        (similarity >= PLAUSIBLE_PIECE).then_some((similarity - excess * 1e-6, range))
     });
     let range = best(found)?;
     let line = text.line_start(range.start).max(text.first)..text.forward(range.start, 1);

@@ -5,7 +5,7 @@ use super::overlay::Draft;
 use super::planner::Planner;
 use super::resolve::LastLink;
 use crate::diff::merge::{Clash, merge};
-use crate::edit::{self, Bytes, Context, Document};
+use crate::edit::{self, Bytes, Document, FileOptions};
 use crate::id::HashKind;
 use crate::path::TreePath;
 use crate::text::splice;
@@ -123,16 +123,16 @@ pub(super) fn explain_miss(
     miss: ToolError,
     edit: &Edit,
     (path, found): (&TreePath, &Bytes),
-    context: &Context<'_>,
+    options: &FileOptions<'_>,
     history: &dyn History,
     hash_kind: HashKind,
 ) -> ToolError {
-    if miss.reason() != Reason::NoMatch || context.is_sensitive {
+    if miss.reason() != Reason::NoMatch || options.is_sensitive {
         return miss;
     }
     let fits = |version: &Bytes| {
         version != found
-            && edit::apply(&mut Document::as_found(version.clone()), context, edit).is_ok()
+            && edit::apply(&mut Document::as_found(version.clone()), options, edit).is_ok()
     };
     let Some(version) = history.earlier(path).map(Bytes::new).find(fits) else { return miss };
     let id = FileId::of(hash_kind, &version);

@@ -41,8 +41,8 @@ impl Batches {
         let run: Vec<_> = run.take(32 * self.last.max(SHORTEST)).collect();
         let resolve = || planner.overlay.resolve_existing(path, LastLink::Follow).ok();
         let resolved = (run.len() >= SHORTEST).then(resolve)??;
-        let applied = planner.change(&resolved, |draft, context| {
-            Ok(batch::apply(&mut draft.document, context, &run))
+        let applied = planner.change(&resolved, |draft, options| {
+            Ok(batch::apply(&mut draft.document, options, &run))
         });
         let reports = applied.ok()?;
         self.last = reports.len();

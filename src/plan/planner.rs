@@ -9,7 +9,7 @@ use super::batches::Batches;
 use super::overlay::{Draft, Overlay, Slot};
 use super::resolve::{LastLink, Resolved, not_a_file};
 use super::{Buffers, Plan};
-use crate::edit::{self, Context, Document, Report, whole};
+use crate::edit::{self, Document, FileOptions, Report, whole};
 use crate::error::refuse;
 use crate::monitor::Monitor;
 use crate::path::TreePath;
@@ -142,13 +142,13 @@ impl<'a> Planner<'a> {
         }
         let resolved = self.overlay.resolve_existing(edit.path(), LastLink::Follow)?;
         let (history, hash_kind) = (self.history, self.overlay.tree.hash_kind());
-        let report = self.change(&resolved, |draft, context| {
-            edit::apply(&mut draft.document, context, edit).map_err(|miss| match &draft.origin {
+        let report = self.change(&resolved, |draft, options| {
+            edit::apply(&mut draft.document, options, edit).map_err(|miss| match &draft.origin {
                 Some(origin) if !draft.document.is_fresh => explain_miss(
                     miss,
                     edit,
                     (origin, draft.document.raw()),
-                    context,
+                    options,
                     history,
                     hash_kind,
                 ),
@@ -166,8 +166,8 @@ impl<'a> Planner<'a> {
             return self.add_file(resolved, content);
         }
         let path = resolved.path.clone();
-        self.change(&resolved, |draft, context| {
-            let is_empty = fill_empty && whole::is_empty(&mut draft.document, context)?;
+        self.change(&resolved, |draft, options| {
+            let is_empty = fill_empty && whole::is_empty(&mut draft.document, options)?;
             if !is_empty && !may_overwrite {
                 refuse!(
                     Exists,
@@ -175,7 +175,7 @@ impl<'a> Planner<'a> {
                      overwrite; quote the lines to change, or set `force` to overwrite"
                 );
             }
-            whole::overwrite(&mut draft.document, context, content, is_empty)
+            whole::overwrite(&mut draft.document, options, content, is_empty)
         })?;
         Ok(path)
     }
@@ -185,16 +185,16 @@ impl<'a> Planner<'a> {
         if resolved.kind != Some(Kind::File) {
             return self.add_file(resolved, content);
         }
-        self.change(&resolved, |draft, context| {
-            whole::overwrite(&mut draft.document, context, content, true)
+        self.change(&resolved, |draft, options| {
+            whole::overwrite(&mut draft.document, options, content, true)
         })?;
         Ok(resolved.path)
     }
 
     fn delete(&mut self, path: &str, expect: Option<&[u8]>) -> Result<TreePath> {
         let resolved = self.overlay.resolve_existing(path, LastLink::Keep)?;
-        self.change(&resolved, |draft, context| {
-            expect.map_or(Ok(()), |expected| whole::expect(&mut draft.document, context, expected))
+        self.change(&resolved, |draft, options| {
+            expect.map_or(Ok(()), |expected| whole::expect(&mut draft.document, options, expected))
         })?;
         self.overlay.slot(&resolved.path)?.now = None;
         Ok(resolved.path)
@@ -309,10 +309,10 @@ impl<'a> Planner<'a> {
     pub(super) fn change<T>(
         &mut self,
         resolved: &Resolved,
-        change: impl FnOnce(&mut Draft, &Context<'_>) -> Result<T>,
+        change: impl FnOnce(&mut Draft, &FileOptions<'_>) -> Result<T>,
     ) -> Result<T> {
         let (tree, path) = (self.overlay.tree, &resolved.path);
-        let context = Context {
+        let options = FileOptions {
             exact: self.is_exact(),
             force: self.request.force,
             is_sensitive: resolved.is_sensitive,
@@ -323,7 +323,7 @@ impl<'a> Planner<'a> {
         let Some(draft) = &mut self.writable_slot(resolved)?.now else {
             refuse!(Bug, "{path} was there a moment ago");
         };
-        change(draft, &context).map_err(|error| error.about(path))
+        change(draft, &options).map_err(|error| error.about(path))
     }
 
     fn is_exact(&self) -> bool {

@@ -3,8 +3,8 @@
 use std::ops::Range;
 
 use super::in_order::Cursor;
+use crate::edit::context::EditContext;
 use crate::edit::refusal::{ambiguous, missed};
-use crate::edit::scene::Scene;
 use crate::locate::{Query, Tier, exact};
 use crate::text::{clip, is_blank};
 use crate::{Result, Text};
@@ -19,7 +19,7 @@ impl<'a> Anchors<'a> {
     /// The start of the line that the last of `stack` leads to, if there are any anchors.
     pub fn resolve(
         &mut self,
-        scene: &Scene<'_>,
+        context: &EditContext<'_>,
         stack: &'a [Text],
         cursor: Cursor,
     ) -> Result<Option<usize>> {
@@ -31,7 +31,7 @@ impl<'a> Anchors<'a> {
                 .find(|&&(text, line)| text == anchor && outer.is_none_or(|o| o < line));
             let line = match repeated {
                 Some(&(_, line)) => line,
-                None => find(scene, anchor, outer, cursor)?,
+                None => find(context, anchor, outer, cursor)?,
             };
             self.in_force.push((anchor, line));
         }
@@ -40,26 +40,31 @@ impl<'a> Anchors<'a> {
 }
 
 /// The first anchor of a stack must be unique. Below an `outer` one, the first match counts.
-fn find(scene: &Scene<'_>, anchor: &[u8], outer: Option<usize>, cursor: Cursor) -> Result<usize> {
-    let len = scene.text.bytes.len();
+fn find(
+    context: &EditContext<'_>,
+    anchor: &[u8],
+    outer: Option<usize>,
+    cursor: Cursor,
+) -> Result<usize> {
+    let len = context.text.bytes.len();
     let starts = match outer {
-        Some(outer) => [scene.text.forward(outer, 1); 2],
+        Some(outer) => [context.text.forward(outer, 1); 2],
         None => [cursor.after_hunk, cursor.after_change],
     };
     let wanted = if outer.is_some() { 1 } else { 64 };
     let lines = starts
         .into_iter()
-        .map(|from| lines_of(scene, anchor, from..len, wanted))
+        .map(|from| lines_of(context, anchor, from..len, wanted))
         .find(|l| !l.is_empty());
     let name = format!("the anchor `{}`", clip(anchor, 80));
     match lines.as_deref() {
         Some(&[only]) => Ok(only),
         Some(several) => {
             let remedy = "put an `@@` line for the enclosing class or function above it";
-            Err(ambiguous(scene, &name, several.iter().copied(), remedy))
+            Err(ambiguous(context, &name, several.iter().copied(), remedy))
         }
         None => Err(missed(
-            scene,
+            context,
             &Query::new(anchor, &[][..], false, Tier::Exact),
             starts[1]..len,
             &name,
@@ -68,8 +73,13 @@ fn find(scene: &Scene<'_>, anchor: &[u8], outer: Option<usize>, cursor: Cursor) 
 }
 
 /// The starts of up to `limit` lines that are `anchor`, else of those that start with it.
-fn lines_of(scene: &Scene<'_>, anchor: &[u8], window: Range<usize>, limit: usize) -> Vec<usize> {
-    let text = scene.text;
+fn lines_of(
+    context: &EditContext<'_>,
+    anchor: &[u8],
+    window: Range<usize>,
+    limit: usize,
+) -> Vec<usize> {
+    let text = context.text;
     let at_line_starts = || {
         exact::anywhere(text.bytes, window.clone(), anchor).filter_map(|range| {
             let blanks =
@@ -87,9 +97,9 @@ fn lines_of(scene: &Scene<'_>, anchor: &[u8], window: Range<usize>, limit: usize
     if lines.is_empty() {
         lines.extend(at_line_starts().take(limit).map(|range| range.start));
     }
-    if lines.is_empty() && !scene.context.exact {
+    if lines.is_empty() && !context.options.exact {
         let query = Query::new(anchor, anchor, true, Tier::Unicode);
-        let lookalikes = query.matches(&scene.haystack, window, Tier::Unicode);
+        let lookalikes = query.matches(&context.haystack, window, Tier::Unicode);
         lines.extend(lookalikes.take(limit).map(|found| found.range.start));
     }
     lines

@@ -7,11 +7,11 @@ mod in_order;
 use std::ops::Range;
 
 use super::applied;
+use super::context::{EditContext, FileOptions, Outcome};
 use super::document::Document;
 use super::line_ends::keep_open_end;
 use super::numbered::insertion;
 use super::rewrite::Rewrite;
-use super::scene::{Context, Outcome, Scene};
 use crate::diff::Run;
 use crate::error::refuse;
 use crate::locate::{Found, Query, Tier};
@@ -21,23 +21,23 @@ use crate::text::splice::Splice;
 use crate::{How, Hunk, HunkStyle, Reason, Result, ToolError};
 
 /// A hunk that is ready to be searched for.
-struct Sought<'a> {
+struct HunkQuery<'a> {
     index: usize,
-    hunk: &'a Hunk,
+    source: &'a Hunk,
     sides: &'a Sides,
     query: Query<'a>,
 }
 
-impl Sought<'_> {
+impl HunkQuery<'_> {
     fn has_old_lines(&self) -> bool {
         !self.sides.old.is_empty()
     }
 
     fn is_at_end(&self) -> bool {
-        self.hunk.at_end || self.sides.final_newline.is_some()
+        self.source.at_end || self.sides.final_newline.is_some()
     }
 
-    /// What messages call it.
+    /// Names the hunk's old text in a message.
     fn name(&self) -> String {
         format!("the old text of hunk {}", self.index + 1)
     }
@@ -51,7 +51,8 @@ impl Sought<'_> {
         from.max(text.back(len, self.query.height() - usize::from(text.is_open_ended())))..len
     }
 
-    fn blame(&self, error: ToolError) -> ToolError {
+    /// Adds the hunk's index to `error`.
+    fn tag_error(&self, error: ToolError) -> ToolError {
         error.or_data("hunk", self.index)
     }
 }
@@ -63,73 +64,80 @@ fn between_lines(offset: usize) -> Found {
 
 pub(super) fn place(
     document: &mut Document,
-    context: &Context<'_>,
+    options: &FileOptions<'_>,
     style: HunkStyle,
     hunks: &[Hunk],
 ) -> Result<Outcome> {
     let sides = hunks.iter().map(|hunk| Sides::of(&hunk.body)).collect::<Result<Vec<_>, _>>();
     let sides = sides.map_err(|problem| ToolError::new(Reason::Malformed, problem))?;
-    let scene = &Scene::new(document, context, sides.first().map_or(&[], |first| &first.old));
+    let context =
+        &EditContext::new(document, options, sides.first().map_or(&[], |first| &first.old));
     // A diff's hunks at their lines need no pass, but the text after earlier edits does.
-    if !scene.document.splices().is_empty() {
-        scene.document.count_pass()?;
+    if !context.document.splices().is_empty() {
+        context.document.count_pass()?;
     }
-    let sought = hunks.iter().zip(&sides).enumerate().map(|(index, (hunk, sides))| {
-        let query = Query::new(&sides.old, &sides.new, true, context.last_tier(Tier::Gutter));
-        Sought { index, hunk, sides, query }
+    let queries = hunks.iter().zip(&sides).enumerate().map(|(index, (source, sides))| {
+        let query = Query::new(&sides.old, &sides.new, true, options.last_tier(Tier::Gutter));
+        HunkQuery { index, source, sides, query }
     });
-    let sought: Vec<Sought<'_>> = sought.collect();
+    let queries: Vec<HunkQuery<'_>> = queries.collect();
     let places = match style {
-        HunkStyle::Patch => in_order::place(scene, &sought)?,
-        HunkStyle::Diff => by_line::place(scene, &sought)?,
+        HunkStyle::Patch => in_order::place(context, &queries)?,
+        HunkStyle::Diff => by_line::place(context, &queries)?,
     };
 
     let mut outcome = Outcome { is_byte_for_byte: style == HunkStyle::Diff, ..Outcome::default() };
     let mut end_is_written = false;
-    for (sought, found) in sought.iter().zip(&places) {
-        outcome.record(scene, found);
-        check_not_applied(scene, sought, found).map_err(|error| sought.blame(error))?;
-        if is_verbatim(scene, sought, found, style) {
-            outcome.splices.extend(verbatim(sought.sides, found.range.start));
-            end_is_written |= sought.sides.final_newline.is_some();
+    for (hunk, found) in queries.iter().zip(&places) {
+        outcome.record(context, found);
+        check_not_applied(context, hunk, found).map_err(|error| hunk.tag_error(error))?;
+        if is_verbatim(context, hunk, found, style) {
+            outcome.splices.extend(verbatim(hunk.sides, found.range.start));
+            end_is_written |= hunk.sides.final_newline.is_some();
         } else {
-            fit(scene, sought, found, &mut outcome.splices)?;
+            fit(context, hunk, found, &mut outcome.splices)?;
             outcome.is_byte_for_byte = false;
-            outcome.final_newline = sought.sides.final_newline.or(outcome.final_newline);
+            outcome.final_newline = hunk.sides.final_newline.or(outcome.final_newline);
         }
     }
     outcome.splices.sort_by_key(|splice| (splice.range.start, splice.range.end));
     if let Some([_, later]) =
         outcome.splices.array_windows().find(|[a, b]| a.range.end > b.range.start)
     {
-        let [line, _] = scene.document.line_span(&later.range);
+        let [line, _] = context.document.line_span(&later.range);
         refuse!(Overlap, "two hunks change line {line}; merge them into one");
     }
     if !end_is_written {
-        keep_open_end(scene.text, &mut outcome.splices);
+        keep_open_end(context.text, &mut outcome.splices);
     }
     Ok(outcome)
 }
 
-fn check_not_applied(scene: &Scene<'_>, sought: &Sought<'_>, found: &Found) -> Result<()> {
-    applied::check_reads_as_new(scene, &sought.query, found)?;
+fn check_not_applied(context: &EditContext<'_>, hunk: &HunkQuery<'_>, found: &Found) -> Result<()> {
+    applied::check_reads_as_new(context, &hunk.query, found)?;
     // With context on both sides, added lines that are already there would have broken the match.
-    let Sides { old, changes, .. } = sought.sides;
+    let Sides { old, changes, .. } = hunk.sides;
     let is_at_an_edge =
         |[at, _]: &[Range<usize>; 2]| at.is_empty() && (at.start == 0 || at.end == old.len());
-    if sought.has_old_lines() && changes.iter().all(is_at_an_edge) {
-        applied::check_added_before(scene, &sought.query, std::slice::from_ref(found))?;
+    if hunk.has_old_lines() && changes.iter().all(is_at_an_edge) {
+        applied::check_added_before(context, &hunk.query, std::slice::from_ref(found))?;
     }
     Ok(())
 }
 
-fn is_verbatim(scene: &Scene<'_>, sought: &Sought<'_>, found: &Found, style: HunkStyle) -> bool {
-    let Sides { old, new, .. } = sought.sides;
+fn is_verbatim(
+    context: &EditContext<'_>,
+    hunk: &HunkQuery<'_>,
+    found: &Found,
+    style: HunkStyle,
+) -> bool {
+    let Sides { old, new, .. } = hunk.sides;
     // One open line says nothing about the line ends that the sender saw.
-    let shows_line_ends = old.contains(&b'\n') || new.contains(&b'\r') || !scene.haystack.has_cr();
-    sought.has_old_lines()
-        && scene.text.bytes[found.range.clone()] == **old
-        && (scene.context.exact
+    let shows_line_ends =
+        old.contains(&b'\n') || new.contains(&b'\r') || !context.haystack.has_cr();
+    hunk.has_old_lines()
+        && context.text.bytes[found.range.clone()] == **old
+        && (context.options.exact
             || old.contains(&b'\r')
             || (style == HunkStyle::Diff && shows_line_ends))
 }
@@ -142,26 +150,35 @@ fn verbatim(sides: &Sides, start: usize) -> impl Iterator<Item = Splice> {
 }
 
 fn fit(
-    scene: &Scene<'_>,
-    sought: &Sought<'_>,
+    context: &EditContext<'_>,
+    hunk: &HunkQuery<'_>,
     found: &Found,
     splices: &mut Vec<Splice>,
 ) -> Result<()> {
-    if !sought.has_old_lines() {
-        splices.extend(insertion(scene.text, scene.context, found.range.start, &sought.sides.new));
+    if !hunk.has_old_lines() {
+        splices.extend(insertion(
+            context.text,
+            context.options,
+            found.range.start,
+            &hunk.sides.new,
+        ));
         return Ok(());
     }
-    let query = sought.query.as_matched(found);
+    let query = hunk.query.as_matched(found);
     let (mut old, new) = (Lines::new(query.old()), Lines::new(query.new_text()));
-    if found.how == How::Exact && scene.text.terminator == b'\n' {
+    if found.how == How::Exact && context.text.terminator == b'\n' {
         // A lone CR that matched literally is content.
         old = Lines::at_lf(old.bytes);
     }
-    let stated = stated_runs(sought.sides);
+    let stated = stated_runs(hunk.sides);
     let lines_agree = |matched: Lines<'_>, sent| matched.count() == Lines::at_lf(sent).count();
-    let stated = (lines_agree(old, &sought.sides.old) && lines_agree(new, &sought.sides.new))
+    let stated = (lines_agree(old, &hunk.sides.old) && lines_agree(new, &hunk.sides.new))
         .then_some(&stated[..]);
-    Rewrite::of_changes(scene.text, old, new.bytes, true, stated).splice(found, usize::MAX, splices)
+    Rewrite::of_changes(context.text, old, new.bytes, true, stated).splice(
+        found,
+        usize::MAX,
+        splices,
+    )
 }
 
 /// The hunk's runs of `-` and `+` lines, as line indices.

@@ -12,8 +12,8 @@ use aho_corasick::AhoCorasick;
 
 use super::place_text;
 use crate::Replace;
-use crate::edit::reading::charset_for;
-use crate::edit::scene::{Context, Outcome, Report, Scene};
+use crate::edit::context::{EditContext, FileOptions, Outcome, Report};
+use crate::edit::encoding::charset_for;
 use crate::edit::{Document, applied, placeholder};
 use crate::text::BOM;
 use crate::text::charset::Charset;
@@ -38,17 +38,17 @@ pub(crate) fn is_plain(edit: &Replace) -> bool {
 /// Applies as many of the first `edits` as it can be sure of, and gives a report for each.
 pub(crate) fn apply(
     document: &mut Document,
-    context: &Context<'_>,
+    options: &FileOptions<'_>,
     edits: &[&Replace],
 ) -> Vec<Report> {
     let new_is_ascii = edits.iter().all(|edit| edit.new.is_ascii());
-    if context.named_encoding.is_some()
-        || charset_for(document, context, new_is_ascii) != Charset::Utf8
+    if options.named_encoding.is_some()
+        || charset_for(document, options, new_is_ascii) != Charset::Utf8
     {
         return Vec::new();
     }
-    let scene = Scene::new(document, context, b"");
-    let Some(mut batch) = Batch::new(&scene, edits) else { return Vec::new() };
+    let context = EditContext::new(document, options, b"");
+    let Some(mut batch) = Batch::new(&context, edits) else { return Vec::new() };
     let outcomes = (0..edits.len()).map_while(|index| batch.place(index));
     let (mut splices, mut reports) = (Vec::new(), Vec::new());
     for outcome in outcomes {
@@ -68,7 +68,7 @@ enum Place {
 }
 
 struct Batch<'a> {
-    scene: &'a Scene<'a>,
+    context: &'a EditContext<'a>,
     edits: &'a [&'a Replace],
     finder: AhoCorasick,
     /// The line end that the last line lacks, if any. Whole lines match there as if it had it.
@@ -79,25 +79,25 @@ struct Batch<'a> {
 }
 
 impl<'a> Batch<'a> {
-    fn new(scene: &'a Scene<'a>, edits: &'a [&'a Replace]) -> Option<Self> {
+    fn new(context: &'a EditContext<'a>, edits: &'a [&'a Replace]) -> Option<Self> {
         // With mixed line ends, an old text has more than one spelling.
-        let line_end = match scene.haystack.has_cr() {
-            true => scene
+        let line_end = match context.haystack.has_cr() {
+            true => context
                 .text
                 .uniform_line_end()
-                .filter(|end| end.len() == 2 && !scene.context.exact)?,
+                .filter(|end| end.len() == 2 && !context.options.exact)?,
             false => LF,
         };
         let needles = edits.iter().map(|edit| Lines::at_lf(&edit.old).with_line_ends(line_end));
         let (finder, places) = (AhoCorasick::new(needles).ok()?, vec![Place::Nowhere; edits.len()]);
-        let missing_end = if scene.text.is_open_ended() { line_end } else { b"" };
+        let missing_end = if context.text.is_open_ended() { line_end } else { b"" };
         let mut batch =
-            Self { scene, edits, finder, missing_end, places, changed: BTreeMap::new() };
-        let (len, mut closed) = (scene.text.bytes.len(), Cow::from(scene.text.bytes));
+            Self { context, edits, finder, missing_end, places, changed: BTreeMap::new() };
+        let (len, mut closed) = (context.text.bytes.len(), Cow::from(context.text.bytes));
         if !missing_end.is_empty() {
             closed.to_mut().extend(missing_end);
         }
-        for (index, range) in batch.occurrences(Lines { bytes: &closed, ..scene.text }, len)? {
+        for (index, range) in batch.occurrences(Lines { bytes: &closed, ..context.text }, len)? {
             let place = &mut batch.places[index];
             let is_only = matches!(place, Place::Nowhere) && range.end <= len;
             *place = if is_only { Place::Only(range) } else { Place::Several };
@@ -125,7 +125,7 @@ impl<'a> Batch<'a> {
     }
 
     fn place(&mut self, index: usize) -> Option<Outcome> {
-        let (Scene { text, context, .. }, edit) = (self.scene, self.edits[index]);
+        let (EditContext { text, options, .. }, edit) = (self.context, self.edits[index]);
         let Place::Only(range) = self.places[index].clone() else { return None };
         let lines = text.line_start(range.start)..text.forward(range.end - 1, 1);
         // Whether an edit was already applied shows in as many lines around it as it has.
@@ -144,11 +144,11 @@ impl<'a> Batch<'a> {
         if is_touched || is_at_open_end || lines.len() > 2 * MAX_OLD {
             return None;
         }
-        let outcome = place_text(self.scene, edit, lines.clone()).ok()?;
+        let outcome = place_text(self.context, edit, lines.clone()).ok()?;
         let is_inside =
             |splice: &Splice| lines.start <= splice.range.start && splice.range.end <= lines.end;
         let added = outcome.splices.iter().map(|splice| &splice.new[..]);
-        if !outcome.splices.iter().all(is_inside) || placeholder::may_be_in(added, context) {
+        if !outcome.splices.iter().all(is_inside) || placeholder::may_be_in(added, options) {
             return None;
         }
         let new = splice::apply_within(text.bytes, lines.clone(), &outcome.splices);
@@ -161,7 +161,7 @@ impl<'a> Batch<'a> {
 
     /// Marks the old texts that the changed lines are now a part of.
     fn note(&mut self, change: Splice) -> Option<()> {
-        let (text, reach) = (self.scene.text, self.finder.max_pattern_len() + 2);
+        let (text, reach) = (self.context.text, self.finder.max_pattern_len() + 2);
         // Bytes that earlier edits removed must not count towards the reach.
         let mut around = change.range.start.saturating_sub(reach)
             ..text.bytes.len().min(change.range.end + reach);

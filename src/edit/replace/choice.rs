@@ -2,8 +2,8 @@
 
 use std::ops::Range;
 
+use crate::edit::context::EditContext;
 use crate::edit::refusal::{MAX_CANDIDATES, ambiguous, with_preview};
-use crate::edit::scene::Scene;
 use crate::{Reason, Replace, Result, ToolError};
 
 const HOW_TO_CHOOSE: &str =
@@ -11,7 +11,7 @@ const HOW_TO_CHOOSE: &str =
 
 /// The matches that the edit's fields select. There is at least one to choose from.
 pub(super) fn choose<T>(
-    scene: &Scene<'_>,
+    context: &EditContext<'_>,
     edit: &Replace,
     mut matches: impl Iterator<Item = T>,
     range_of: impl Fn(&T) -> &Range<usize>,
@@ -25,7 +25,7 @@ pub(super) fn choose<T>(
                  {count}"
             );
             let error = ToolError::new(Reason::OutOfRange, message).with_data("occurrences", count);
-            with_preview(error, scene.document, scene.context)
+            with_preview(error, context.document, context.options)
         });
     }
     if edit.all || edit.first.is_some() {
@@ -42,10 +42,11 @@ pub(super) fn choose<T>(
     if first_two.len() < 2 {
         return Ok(first_two);
     }
-    let hinted = edit.start_line.filter(|&line| (1..=scene.document.line_count()).contains(&line));
+    let hinted =
+        edit.start_line.filter(|&line| (1..=context.document.line_count()).contains(&line));
     let hinted = hinted
-        .map(|line| scene.document.start_now(line))
-        .map(|start| start..scene.text.forward(start, 1));
+        .map(|line| context.document.start_now(line))
+        .map(|start| start..context.text.forward(start, 1));
     let (mut starts, mut on_hinted_line) = (Vec::new(), Vec::new());
     for found in first_two.into_iter().chain(matches) {
         let start = range_of(&found).start;
@@ -59,6 +60,6 @@ pub(super) fn choose<T>(
     }
     match on_hinted_line.len() {
         1 => Ok(on_hinted_line),
-        _ => Err(ambiguous(scene, "the old text", starts.into_iter(), HOW_TO_CHOOSE)),
+        _ => Err(ambiguous(context, "the old text", starts.into_iter(), HOW_TO_CHOOSE)),
     }
 }

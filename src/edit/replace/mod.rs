@@ -7,10 +7,10 @@ mod regex;
 use std::ops::Range;
 
 use super::applied;
+use super::context::{EditContext, MAX_LISTED_MATCHES, Outcome};
 use super::line_ends::{keep_open_end, terminated};
 use super::refusal::{missed, out_of_range};
 use super::rewrite::Rewrite;
-use super::scene::{MAX_LISTED_MATCHES, Outcome, Scene};
 use crate::diff::between_common_ends;
 use crate::error::refuse;
 use crate::locate::{Found, Numbering, Query, Tier};
@@ -20,17 +20,17 @@ use crate::text::splice::{self, Splice};
 use crate::{How, Replace, Result};
 use choice::choose;
 
-pub(super) fn place(scene: &Scene<'_>, edit: &Replace) -> Result<Outcome> {
-    scene.document.count_pass()?;
-    let window = window(scene, edit)?;
+pub(super) fn place(context: &EditContext<'_>, edit: &Replace) -> Result<Outcome> {
+    context.document.count_pass()?;
+    let window = window(context, edit)?;
     let outcome = if edit.regex {
-        regex::place(scene, edit, window)
+        regex::place(context, edit, window)
     } else {
-        place_text(scene, edit, window)
+        place_text(context, edit, window)
     }?;
-    let is_utf16 = scene.document.decoded().is_some_and(|decoded| is_utf16(decoded.encoding));
-    if !scene.context.exact && !is_utf16 && edit.new.contains(&0) {
-        let result = splice::pieces(scene.text.bytes, &outcome.splices).flatten();
+    let is_utf16 = context.document.decoded().is_some_and(|decoded| is_utf16(decoded.encoding));
+    if !context.options.exact && !is_utf16 && edit.new.contains(&0) {
+        let result = splice::pieces(context.text.bytes, &outcome.splices).flatten();
         if has_early_nul(&result.take(BINARY_PROBE).copied().collect::<Vec<u8>>()) {
             refuse!(
                 Binary,
@@ -42,38 +42,47 @@ pub(super) fn place(scene: &Scene<'_>, edit: &Replace) -> Result<Outcome> {
     Ok(outcome)
 }
 
-fn window(scene: &Scene<'_>, edit: &Replace) -> Result<Range<usize>> {
-    let Some([first, last]) = edit.within else { return Ok(scene.text.all()) };
-    if first == 0 || first > last || first > scene.document.line_count() {
+fn window(context: &EditContext<'_>, edit: &Replace) -> Result<Range<usize>> {
+    let Some([first, last]) = edit.within else { return Ok(context.text.all()) };
+    if first == 0 || first > last || first > context.document.line_count() {
         let problem =
             format!("`within` is [{first}, {last}], but must be a range of lines counted from 1");
-        return Err(out_of_range(scene.document, scene.context, problem));
+        return Err(out_of_range(context.document, context.options, problem));
     }
-    Ok(scene.document.start_now(first)..scene.document.start_now(last.saturating_add(1)))
+    Ok(context.document.start_now(first)..context.document.start_now(last.saturating_add(1)))
 }
 
-fn place_text(scene: &Scene<'_>, edit: &Replace, window: Range<usize>) -> Result<Outcome> {
+fn place_text(context: &EditContext<'_>, edit: &Replace, window: Range<usize>) -> Result<Outcome> {
     let counts = edit.all || edit.first.is_some() || edit.occurrence.is_some();
-    let last_tier = scene.context.last_tier(if counts { Tier::LineEnds } else { Tier::Gutter });
+    let last_tier = context.options.last_tier(if counts { Tier::LineEnds } else { Tier::Gutter });
     let query = Query::new(&*edit.old, &*edit.new, edit.whole_lines, last_tier);
-    let Some((_, matches)) = query.decide(&scene.haystack, window.clone()) else {
+    let Some((_, matches)) = query.decide(&context.haystack, window.clone()) else {
         let what =
             if edit.within.is_some() { "within those lines, the old text" } else { "the old text" };
-        return Err(missed(scene, &query, window, what));
+        return Err(missed(context, &query, window, what));
     };
-    let places = choose(scene, edit, matches, |found| &found.range)?;
-    applied::check_added_before(scene, &query, &places)?;
-    places.iter().try_for_each(|found| applied::check_reads_as_new(scene, &query, found))?;
+    let places = choose(context, edit, matches, |found| &found.range)?;
+    applied::check_added_before(context, &query, &places)?;
+    places.iter().try_for_each(|found| applied::check_reads_as_new(context, &query, found))?;
 
     let mut outcome = Outcome::default();
     let query = places.first().map_or(&query, |first| query.as_matched(first));
-    let rewrite =
-        Rewrite::new(scene.text, Lines::new(query.old()), query.new_text(), query.is_line_based());
-    let is_verbatim = scene.context.exact || query.old().contains(&b'\r');
+    let rewrite = Rewrite::new(
+        context.text,
+        Lines::new(query.old()),
+        query.new_text(),
+        query.is_line_based(),
+    );
+    let is_verbatim = context.options.exact || query.old().contains(&b'\r');
     for (index, found) in places.iter().enumerate() {
-        outcome.record(scene, found);
+        outcome.record(context, found);
         if is_verbatim && found.how == How::Exact {
-            outcome.splices.extend(verbatim(scene.text, &found.range, &edit.new, edit.whole_lines));
+            outcome.splices.extend(verbatim(
+                context.text,
+                &found.range,
+                &edit.new,
+                edit.whole_lines,
+            ));
         } else {
             let limit = places.get(index + 1).map_or(usize::MAX, |next| next.range.start);
             rewrite.splice(found, limit, &mut outcome.splices)?;
@@ -81,9 +90,9 @@ fn place_text(scene: &Scene<'_>, edit: &Replace, window: Range<usize>) -> Result
     }
     let is_as_sent = is_verbatim && !edit.whole_lines && places.iter().all(|f| f.how == How::Exact);
     if query.is_line_based() && !is_as_sent {
-        keep_open_end(scene.text, &mut outcome.splices);
+        keep_open_end(context.text, &mut outcome.splices);
     }
-    let outdented = places.first().and_then(|first| lacks_indentation(scene, query, first));
+    let outdented = places.first().and_then(|first| lacks_indentation(context, query, first));
     outcome.report.warnings.extend(outdented.into_iter().chain(unlisted(places.len())));
     Ok(outcome)
 }
@@ -119,9 +128,13 @@ fn unlisted(places: usize) -> Option<String> {
 }
 
 /// A warning if the match starts after its line's indentation, and lines are added without it.
-fn lacks_indentation(scene: &Scene<'_>, query: &Query<'_>, found: &Found) -> Option<String> {
+fn lacks_indentation(
+    context: &EditContext<'_>,
+    query: &Query<'_>,
+    found: &Found,
+) -> Option<String> {
     let start = found.range.start;
-    let line = scene.text.within(scene.text.line_start(start)..found.range.end).next()?;
+    let line = context.text.within(context.text.line_start(start)..found.range.end).next()?;
     let indent = line.indent();
     if found.reindented || start == line.start || start > line.start + indent.len() {
         return None;
@@ -130,7 +143,7 @@ fn lacks_indentation(scene: &Scene<'_>, query: &Query<'_>, found: &Found) -> Opt
     let outdented =
         |text| later_lines(text).filter(|line| !line.content.starts_with(indent)).count();
     (outdented(query.new_text()) > outdented(query.old())).then(|| {
-        let line = scene.document.line_number(start);
+        let line = context.document.line_number(start);
         format!(
             "line {line} is indented, but the new text adds lines below it that lack that \
              indentation"

@@ -3,29 +3,33 @@
 use std::ops::Range;
 
 use super::{choose, unlisted};
+use crate::edit::context::{EditContext, Outcome};
 use crate::edit::refusal::with_preview;
 use crate::edit::rewrite::Rewrite;
-use crate::edit::scene::{Outcome, Scene};
 use crate::locate::Found;
 use crate::locate::regex::{Subject, Substitution};
 use crate::text::lines::Lines;
 use crate::text::splice::Splice;
 use crate::{How, Reason, Replace, Result, ToolError};
 
-pub(super) fn place(scene: &Scene<'_>, edit: &Replace, lines: Range<usize>) -> Result<Outcome> {
+pub(super) fn place(
+    context: &EditContext<'_>,
+    edit: &Replace,
+    lines: Range<usize>,
+) -> Result<Outcome> {
     let substitution = Substitution::new(&edit.old, &edit.new)?;
-    let sees_cr = scene.context.exact || substitution.mentions_cr();
-    let subject = Subject::new(scene.text, !sees_cr && scene.haystack.has_cr());
+    let sees_cr = context.options.exact || substitution.mentions_cr();
+    let subject = Subject::new(context.text, !sees_cr && context.haystack.has_cr());
     let window = subject.window(lines);
     substitution.check_cost(&subject, window.clone())?;
-    let text = scene.text;
+    let text = context.text;
     let fits = |range: &Range<usize>| {
         let is_whole = || {
             let ends_a_line =
                 text.is_line_start(range.end) || !text.line_end_at(range.end).is_empty();
             text.is_line_start(range.start) && (ends_a_line || range.end == text.bytes.len())
         };
-        (scene.context.exact || !(text.splits_crlf(range.start) || text.splits_crlf(range.end)))
+        (context.options.exact || !(text.splits_crlf(range.start) || text.splits_crlf(range.end)))
             && (!edit.whole_lines || is_whole())
     };
     let placed = |range: Range<usize>| {
@@ -37,12 +41,12 @@ pub(super) fn place(scene: &Scene<'_>, edit: &Replace, lines: Range<usize>) -> R
             Reason::NoMatch,
             "the regex matches nothing; `^` and `$` mean lines only after `(?m)`",
         );
-        return Err(with_preview(error, scene.document, scene.context));
+        return Err(with_preview(error, context.document, context.options));
     };
     let must_be_unique = !edit.all && edit.first.is_none() && edit.occurrence.is_none();
     let rival = must_be_unique.then(|| substitution.overlapping(&subject, window.clone(), &first));
     let matches = matches.next().into_iter().chain(rival.flatten().and_then(placed)).chain(matches);
-    let places = choose(scene, edit, matches, |(in_file, _)| in_file)?;
+    let places = choose(context, edit, matches, |(in_file, _)| in_file)?;
 
     let mut outcome = Outcome::default();
     for (index, (range, in_subject)) in places.iter().enumerate() {
@@ -50,11 +54,11 @@ pub(super) fn place(scene: &Scene<'_>, edit: &Replace, lines: Range<usize>) -> R
             (&text.bytes[range.clone()], substitution.expand(&subject, window.clone(), in_subject));
         let how =
             if *old == subject.bytes()[in_subject.clone()] { How::Exact } else { How::LineEnds };
-        outcome.record_range(scene, range, how);
-        let is_verbatim = scene.context.exact || (sees_cr && old.contains(&b'\r'));
+        outcome.record_range(context, range, how);
+        let is_verbatim = context.options.exact || (sees_cr && old.contains(&b'\r'));
         if is_verbatim
             || !new.contains(&b'\n')
-            || !(scene.haystack.has_cr() || new.contains(&b'\r'))
+            || !(context.haystack.has_cr() || new.contains(&b'\r'))
         {
             outcome.splices.push(Splice::new(range.clone(), new));
         } else {

@@ -1,4 +1,4 @@
-//! What an edit sees of its file, and what it hands back.
+//! The input of a text edit, which is its file and options, and its outcome.
 
 use std::ops::Range;
 
@@ -15,7 +15,7 @@ use crate::{Force, How};
 pub(super) const MAX_LISTED_MATCHES: usize = 1000;
 
 /// The request's options and the host's policy, as they bear on one file.
-pub(crate) struct Context<'a> {
+pub(crate) struct FileOptions<'a> {
     /// `match: "exact"`.
     pub exact: bool,
     pub force: Force,
@@ -29,29 +29,29 @@ pub(crate) struct Context<'a> {
     pub declared_encoding: &'a dyn Fn() -> Option<&'static Encoding>,
 }
 
-impl Context<'_> {
+impl FileOptions<'_> {
     /// The last tier to try, given the last that the edit itself allows.
     pub(super) fn last_tier(&self, allowed: Tier) -> Tier {
         if self.exact { Tier::Exact } else { allowed }
     }
 }
 
-/// A settled document, ready to be searched.
-pub(super) struct Scene<'a> {
+/// A document with all earlier edits applied, ready to be searched.
+pub(super) struct EditContext<'a> {
     pub document: &'a Document,
-    pub context: &'a Context<'a>,
+    pub options: &'a FileOptions<'a>,
     pub haystack: Haystack<'a>,
     pub text: Lines<'a>,
 }
 
-impl<'a> Scene<'a> {
+impl<'a> EditContext<'a> {
     /// The BOM is part of line 1 only for an edit whose `old` text starts with it.
-    pub fn new(document: &'a mut Document, context: &'a Context<'a>, old: &[u8]) -> Self {
-        document.settle();
+    pub fn new(document: &'a mut Document, options: &'a FileOptions<'a>, old: &[u8]) -> Self {
+        document.flush();
         let text = document.text();
         let text = if old.starts_with(BOM) { Lines { first: 0, ..text } } else { text };
         let has_cr = document.survey_if_untouched().map(|survey| survey.has_cr);
-        Self { document, context, haystack: Haystack::new(text, document, has_cr), text }
+        Self { document, options, haystack: Haystack::new(text, document, has_cr), text }
     }
 }
 
@@ -78,14 +78,14 @@ pub(crate) struct Report {
 }
 
 impl Outcome {
-    pub fn record(&mut self, scene: &Scene<'_>, found: &Found) {
-        self.record_range(scene, &found.range, found.how);
+    pub fn record(&mut self, context: &EditContext<'_>, found: &Found) {
+        self.record_range(context, &found.range, found.how);
     }
 
-    pub fn record_range(&mut self, scene: &Scene<'_>, range: &Range<usize>, how: How) {
-        self.matched_non_ascii |= !scene.text.bytes[range.clone()].is_ascii();
+    pub fn record_range(&mut self, context: &EditContext<'_>, range: &Range<usize>, how: How) {
+        self.matched_non_ascii |= !context.text.bytes[range.clone()].is_ascii();
         if self.report.matches.len() < MAX_LISTED_MATCHES {
-            self.report.matches.push((scene.document.line_span(range), how));
+            self.report.matches.push((context.document.line_span(range), how));
         }
     }
 }

@@ -2,34 +2,34 @@
 
 use encoding_rs::{Encoding, UTF_8, WINDOWS_1252};
 
+use super::context::{FileOptions, Outcome};
 use super::document::Document;
-use super::scene::{Context, Outcome};
 use super::{attempt, narrowed, refusal};
 use crate::error::refuse;
 use crate::text::charset::{Charset, is_utf16};
 use crate::{Edit, HunkStyle, Reason, Result, ToolError};
 
 /// Works out the edit, leaving the document read in the way that the outcome is for.
-pub(super) fn work_out(
+pub(super) fn place(
     document: &mut Document,
-    context: &Context<'_>,
+    options: &FileOptions<'_>,
     edit: &Edit,
 ) -> Result<Outcome> {
     let texts = Texts::of(edit);
-    let mut outcome = match charset_for(document, context, texts.new_is_ascii) {
+    let mut outcome = match charset_for(document, options, texts.new_is_ascii) {
         Charset::Binary => {
             refuse!(Binary, "the file is binary, so it can only be written whole, moved or deleted")
         }
-        Charset::Utf8 => attempt(document, context, edit, None)?,
+        Charset::Utf8 => attempt(document, options, edit, None)?,
         Charset::Known(encoding) => attempt(
             document,
-            context,
+            options,
             edit,
             Some(encoding).filter(|&e| texts.is_utf8 || is_utf16(e)),
         )?,
-        Charset::Guessed(guess) => attempt_unconfirmed(document, context, edit, &texts, guess)?,
+        Charset::Guessed(guess) => attempt_unconfirmed(document, options, edit, &texts, guess)?,
     };
-    if let Some(ignored) = context.named_encoding.filter(|&named| named != UTF_8)
+    if let Some(ignored) = options.named_encoding.filter(|&named| named != UTF_8)
         && document.charset == Some(Charset::Utf8)
         && !texts.new_is_ascii
         && document.raw().is_ascii()
@@ -86,13 +86,13 @@ impl Texts {
 /// The file's charset. An ASCII file can be anything, which matters once other text is added.
 pub(super) fn charset_for(
     document: &mut Document,
-    context: &Context<'_>,
+    options: &FileOptions<'_>,
     new_is_ascii: bool,
 ) -> Charset {
-    let named = || context.named_encoding.or_else(context.declared_encoding);
+    let named = || options.named_encoding.or_else(options.declared_encoding);
     let mut charset = document.charset.unwrap_or_else(|| document.classify(named));
     if charset == Charset::Utf8 && !new_is_ascii && document.raw().is_ascii() {
-        let declared = (context.declared_encoding)().filter(|&e| e != UTF_8 && !is_utf16(e));
+        let declared = (options.declared_encoding)().filter(|&e| e != UTF_8 && !is_utf16(e));
         charset = declared.map_or(charset, Charset::Known);
     }
     *document.charset.insert(charset)
@@ -102,7 +102,7 @@ pub(super) fn charset_for(
 /// that is not ASCII has matched, either as the bytes that it is or under the guess.
 fn attempt_unconfirmed(
     document: &mut Document,
-    context: &Context<'_>,
+    options: &FileOptions<'_>,
     edit: &Edit,
     texts: &Texts,
     guess: &'static Encoding,
@@ -110,16 +110,16 @@ fn attempt_unconfirmed(
     let confirms = |outcome: &Outcome| !texts.old_is_ascii && outcome.matched_non_ascii;
     let is_diff = matches!(edit, Edit::Hunks { style: HunkStyle::Diff, .. });
     if is_diff || !texts.old_is_ascii || !texts.is_utf8 {
-        match attempt(document, context, edit, None) {
+        match attempt(document, options, edit, None) {
             result if !texts.is_utf8 => return result,
             Ok(outcome) if outcome.is_byte_for_byte || confirms(&outcome) => return Ok(outcome),
             _ => {}
         }
     }
     // A few bytes are little to detect by, so the commonest encoding may prove itself too.
-    let result = attempt(document, context, edit, Some(guess));
+    let result = attempt(document, options, edit, Some(guess));
     if result.is_err() && !texts.old_is_ascii && guess != WINDOWS_1252 {
-        let western = attempt(document, context, edit, Some(WINDOWS_1252));
+        let western = attempt(document, options, edit, Some(WINDOWS_1252));
         if let Some(outcome) = western.ok().filter(confirms) {
             document.charset = Some(Charset::Known(WINDOWS_1252));
             return Ok(outcome);
