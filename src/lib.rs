@@ -42,21 +42,19 @@ mod edit;
 mod engine;
 mod error;
 mod format;
-#[cfg(feature = "fs")]
-mod fs;
 #[cfg(feature = "git")]
 mod git;
 mod id;
 mod journal;
 mod locate;
 mod monitor;
-mod parallel;
 mod path;
 mod plan;
 mod policy;
 mod reply;
 mod request;
 mod reserve;
+mod sys;
 pub mod target;
 mod text;
 mod tree;

@@ -93,7 +93,7 @@ pub(crate) struct Tally<'a> {
 #[cfg(feature = "fs")]
 impl Tally<'_> {
     pub fn add_one(&self) -> Result<()> {
-        let mut done = crate::journal::store::lock(&self.done);
+        let mut done = crate::sys::lock(&self.done);
         *done += 1;
         self.monitor.step(self.stage, *done, self.total)
     }

@@ -90,8 +90,10 @@ pub(crate) struct Stamp {
     pub device: u64,
     pub inode: u64,
     pub size: u64,
-    /// When its bytes and when its metadata last changed, in nanoseconds.
-    pub changed: [i128; 2],
+    /// When its bytes last changed, in nanoseconds.
+    pub mtime: i128,
+    /// When its bytes or its metadata last changed, in nanoseconds.
+    pub ctime: i128,
     pub hard_links: u64,
     /// The permissions allow writing, but not to this user.
     pub is_foreign: bool,

@@ -5,15 +5,15 @@ use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use super::{Engine, Shared};
-use crate::journal::store::MemoryStore;
 use crate::path::TreePath;
 use crate::policy::{Globs, Policy};
+use crate::sys::store::MemoryStore;
 use crate::target::memory::Memory;
 use crate::{Limits, Result};
 #[cfg(feature = "fs")]
 use crate::{
-    fs::{Disk, FileSystem, layout::Layout, state::StateFolder},
-    journal::store::Store,
+    sys::fs::{Disk, FileSystem, layout::Layout, state::StateFolder},
+    sys::store::Store,
     target::worktree::Worktree,
 };
 

@@ -18,17 +18,15 @@ use std::sync::Arc;
 
 pub use config::Config;
 pub use log::LogFilter;
-#[cfg(feature = "git")]
-pub(crate) use turn::fresh_id;
 
 use crate::error::refuse;
 use crate::journal::Journal;
 use crate::journal::record::{Keyed, Record};
-use crate::journal::store::Store;
 use crate::monitor::Monitor;
 use crate::path::TreePath;
 use crate::plan::{History, Overlay, Planner};
 use crate::policy::Policy;
+use crate::sys::store::Store;
 use crate::target::Journaled;
 use crate::{Buffers, Cancel, Force, OperationKind, Plan, Progress, Receipt, Request, Result};
 use commits::{Attached, Work};
@@ -54,7 +52,7 @@ struct Shared {
     /// Where the target is on disk, if it is.
     #[cfg(feature = "fs")]
     #[cfg_attr(not(feature = "git"), allow(dead_code))]
-    layout: Option<crate::fs::layout::Layout>,
+    layout: Option<crate::sys::fs::layout::Layout>,
     /// The root is in a bare repository, all of whose files are git's own.
     is_bare: bool,
 }

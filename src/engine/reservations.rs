@@ -4,9 +4,9 @@ use std::collections::HashSet;
 
 use super::Engine;
 use crate::error::refuse;
-use crate::journal::store::now;
 use crate::path::TreePath;
 use crate::reserve::{ANONYMOUS, Ledger, Shelf, anchor};
+use crate::sys::now;
 use crate::tree::Kind;
 use crate::{Conflict, Release, Reservation, Reserve, Result};
 

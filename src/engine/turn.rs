@@ -1,14 +1,13 @@
 //! One operation from the lock to its record: recover, look up the key, plan, write.
 
 use std::collections::BTreeMap;
-use std::hash::{BuildHasher, RandomState};
 
 use super::Engine;
 use crate::journal::record::{Entry, Keyed, Record};
-use crate::journal::store::now;
 use crate::journal::{Journal, Settings};
-use crate::parallel::while_hashing;
 use crate::path::TreePath;
+use crate::sys::threads::while_hashing;
+use crate::sys::unique_id;
 use crate::target::{Held, Job};
 use crate::tree::Blob;
 use crate::{OperationKind, Plan, PlannedFile, Receipt, Request, Result, ToolError};
@@ -67,12 +66,8 @@ impl Engine {
     /// A new record for `options`, which are a request's.
     pub(super) fn record(&self, kind: OperationKind, options: &Request) -> Record {
         let agent = self.shared.config.agent.clone().or_else(|| options.agent.clone());
-        Record { agent, message: options.message.clone(), ..Record::new(fresh_id(), kind) }
+        Record { agent, message: options.message.clone(), ..Record::new(unique_id(), kind) }
     }
-}
-
-pub(crate) fn fresh_id() -> String {
-    format!("{:016x}", RandomState::new().hash_one(now()))
 }
 
 impl Turn<'_> {

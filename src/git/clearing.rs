@@ -11,8 +11,8 @@ use gix::objs::tree::EntryKind;
 use super::{Found, Want, Workspace};
 use crate::Result;
 use crate::error::refuse;
-use crate::fs::Stat;
 use crate::path::TreePath;
+use crate::sys::fs::Stat;
 use crate::tree::Kind;
 
 #[derive(Default)]

@@ -24,8 +24,6 @@ mod undo;
 mod update;
 mod workspace;
 
-use std::path::Path;
-
 pub(crate) use authoring::tidied;
 pub use checkout::Checkout;
 pub(crate) use filters::Filters;
@@ -38,8 +36,3 @@ pub(crate) use repo::{Repo, git_error};
 pub(crate) use trees::{Object, Trees};
 pub(crate) use update::{Keep, Transition, Update, Want};
 pub(crate) use workspace::Workspace;
-
-/// Whether the `.git` in `top` is a repository, or points at one.
-pub(crate) fn is_repository(top: &Path) -> bool {
-    gix::discover::is_git(&top.join(".git")).is_ok()
-}

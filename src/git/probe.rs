@@ -13,7 +13,7 @@ use super::filters::{Filters, attribute_files};
 use super::index::{Entry, stat_of};
 use super::trees::folders_above;
 use super::{Index, Object, Repo, git_error};
-use crate::fs::Stat;
+use crate::sys::fs::Stat;
 use crate::tree::Kind;
 use crate::{Result, ToolError};
 

@@ -14,8 +14,8 @@ use super::{Found, Object, Repo, Workspace};
 use crate::error::refuse;
 use crate::journal::git_record::{Details, GitRecord};
 use crate::journal::record::State;
-use crate::parallel::in_parallel;
 use crate::path::TreePath;
+use crate::sys::threads::in_parallel;
 use crate::tree::Stamp;
 use crate::{FileId, Result};
 
@@ -186,7 +186,7 @@ impl Workspace<'_> {
         let files: Vec<_> = clearing.displaced.iter().collect();
         let (top, hash, limits) = (self.probe.top(), self.repo.hash_kind(), self.policy.limits);
         let states = in_parallel(&files, |files| {
-            let state = |(path, found): &(&TreePath, &crate::fs::Stat)| {
+            let state = |(path, found): &(&TreePath, &crate::sys::fs::Stat)| {
                 limits.check_file_size(found.stamp.size).map_err(|error| error.about(path))?;
                 let bytes = super::probe::read(top, path.as_str().into(), found)?;
                 Ok(State {

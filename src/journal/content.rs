@@ -8,8 +8,8 @@ use std::io;
 use super::Journal;
 use super::index::{ID_DIGITS, Name};
 use super::record::Piece;
-use super::store::Access;
 use crate::path::TreePath;
+use crate::sys::store::Access;
 use crate::text::splice::Splice;
 
 pub(super) const CONTENT: &str = "content-";

@@ -4,7 +4,7 @@
 
 use std::io;
 
-use super::store::StateFile;
+use crate::sys::store::StateFile;
 
 const MAGIC: &[u8; 3] = b"GXJ";
 const VERSION: u8 = 1;

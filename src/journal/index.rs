@@ -7,8 +7,8 @@ use std::io;
 
 use sha1::{Digest, Sha1};
 
-use super::store::StateFile;
 use crate::path::TreePath;
+use crate::sys::store::StateFile;
 
 const MAGIC: u64 = u64::from_le_bytes(*b"GXindex1");
 const HEADER: u64 = 64;

@@ -10,7 +10,6 @@ mod query;
 pub(crate) mod record;
 mod recording;
 mod retention;
-pub(crate) mod store;
 mod versions;
 
 use std::cell::RefCell;
@@ -18,11 +17,11 @@ use std::collections::HashMap;
 use std::io;
 use std::rc::Rc;
 
+use crate::sys::store::{Access, MemoryFile, StateFile, Store};
 use crate::{Reason, Result, ToolError};
 use frame::Fault;
 use index::{Index, Name};
 use record::{Entry, Record};
-use store::{Access, MemoryFile, StateFile, Store};
 
 const JOURNAL: &str = "journal";
 const INDEX: &str = "index";

@@ -124,7 +124,7 @@ impl Record {
     pub fn new(id: String, kind: OperationKind) -> Self {
         // To the millisecond, as the log shows it, so that a time from there filters exactly.
         let time =
-            Timestamp::from_millisecond(super::store::now().as_millisecond()).unwrap_or_default();
+            Timestamp::from_millisecond(crate::sys::now().as_millisecond()).unwrap_or_default();
         let (agent, message, key, undoes, files, folders, refusal, named) = Default::default();
         Self {
             id,

@@ -6,8 +6,8 @@ use super::Journal;
 use super::content::{DESTROYED, VERSION, content_name, copy_name, encode_splices};
 use super::index::Name;
 use super::record::{Entry, FileRecord, Piece, Record, State};
-use super::store::StateFile;
 use crate::path::TreePath;
+use crate::sys::store::StateFile;
 use crate::{PlannedFile, Result};
 
 /// After this many operations on a file, a whole version is kept again, which bounds a rebuild.

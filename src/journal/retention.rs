@@ -10,8 +10,9 @@ use super::content::{CONTENT, DESTROYED, VERSION, content_name, copy_name, copy_
 use super::git_record::details_names;
 use super::query::Finished;
 use super::record::{Entry, Piece};
-use super::store::{Access, Listed, now};
 use crate::path::TreePath;
+use crate::sys::now;
+use crate::sys::store::{Access, Listed};
 use crate::{Outcome, Result};
 
 /// A version that recovery saved for a person.

@@ -1,6 +1,5 @@
 //! The reservations in force at one moment, and the rules for changing them.
 
-use std::hash::{BuildHasher, RandomState};
 use std::time::Duration;
 
 use jiff::Timestamp;
@@ -66,7 +65,7 @@ impl Ledger {
             let is_it = |hold: &Hold| hold.agent == agent && hold.pattern == *pattern;
             let earlier = self.holds.iter().position(is_it).map(|index| self.holds.remove(index));
             let (id, created, reason) = earlier.map_or_else(
-                || (format!("{:016x}", RandomState::new().hash_one(self.now)), self.now, None),
+                || (crate::sys::unique_id(), self.now, None),
                 |earlier| (earlier.id, earlier.created, earlier.reason),
             );
             let hold = Hold {

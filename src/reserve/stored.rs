@@ -9,7 +9,7 @@ use serde::{Deserialize, Serialize};
 
 use super::ledger::{Hold, Ledger};
 use crate::error::refuse;
-use crate::journal::store::{Access, Store};
+use crate::sys::store::{Access, Store};
 use crate::{Reason, Result, ToolError};
 
 const FILES: [&str; 2] = ["reservations-0", "reservations-1"];
@@ -120,7 +120,7 @@ fn decode(bytes: &[u8]) -> Result<Option<Generation>> {
 mod tests {
     use super::*;
     use crate::Reserve;
-    use crate::journal::store::MemoryStore;
+    use crate::sys::store::MemoryStore;
 
     fn reserve(store: &dyn Store, pattern: &str) {
         let change = |ledger: &mut Ledger| ledger.reserve("ada", &Reserve::new([pattern]));

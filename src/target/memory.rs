@@ -6,10 +6,10 @@ use std::time::Duration;
 
 use super::{Held, Job, Journaled};
 use crate::error::refuse;
-use crate::journal::store::lock;
 use crate::journal::{Journal, record};
 use crate::monitor::Monitor;
 use crate::path::TreePath;
+use crate::sys::lock;
 use crate::tree::{Blob, Entry, Kind, Mode, Tree};
 use crate::{Limits, Result, Stage};
 

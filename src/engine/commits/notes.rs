@@ -9,9 +9,9 @@ use std::io;
 use memchr::memmem;
 use serde::{Deserialize, Serialize};
 
-use crate::journal::store::Access;
 use crate::monitor::Monitor;
 use crate::request::is_default;
+use crate::sys::store::Access;
 use crate::{Engine, Operation, Outcome, Result, ToolError};
 
 const FILE: &str = "targets";

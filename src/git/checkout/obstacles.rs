@@ -28,7 +28,7 @@ impl Merge<'_, '_> {
             Found::Here(found) => probe.is_modified(index, path, entry, &found)?,
             // Git looks through a link here. It reads nothing there, and nor does this.
             Found::Blocked(..) => match std::fs::symlink_metadata(probe.native(path)?) {
-                Ok(found) => !probe.looks_unchanged(entry, &crate::fs::Stat::of(found)),
+                Ok(found) => !probe.looks_unchanged(entry, &crate::sys::fs::Stat::of(found)),
                 Err(error) => error.kind() != std::io::ErrorKind::NotFound,
             },
         })

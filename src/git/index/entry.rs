@@ -6,8 +6,8 @@ use gix::hash::Kind as Hash;
 use gix::index::entry::{Stat, stat::Time};
 use gix::objs::tree::{EntryKind, EntryMode};
 
-use crate::fs;
 use crate::git::trees::Object;
+use crate::sys::fs;
 
 /// Ten 32-bit numbers come before the object's id. The seventh is the mode.
 const NUMBERS: usize = 40;
@@ -70,7 +70,7 @@ fn numbers(Stat { ctime, mtime, dev, ino, uid, gid, size }: Stat, mode: u32) -> 
 
 /// The index keeps the low 32 bits of each number.
 pub(crate) fn stat_of(found: &fs::Stat) -> Stat {
-    let [mtime, ctime] = found.stamp.changed.map(|nanoseconds| Time {
+    let [mtime, ctime] = [found.stamp.mtime, found.stamp.ctime].map(|nanoseconds| Time {
         secs: nanoseconds.div_euclid(1_000_000_000) as u32,
         nsecs: nanoseconds.rem_euclid(1_000_000_000) as u32,
     });

@@ -15,8 +15,9 @@ use super::{Changes, Entry, Index, Node};
 use crate::error::refuse;
 use crate::git::trees::MAX_PATH;
 use crate::git::{Repo, Trees, git_error};
-use crate::parallel::while_hashing;
-use crate::{Result, ToolError, fs};
+use crate::sys::fs;
+use crate::sys::threads::while_hashing;
+use crate::{Result, ToolError};
 
 const SIGNATURE: &[u8] = b"DIRC";
 const HEADER: usize = 12;

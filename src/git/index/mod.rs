@@ -140,8 +140,7 @@ impl Index {
     /// Whether a file could have changed after `stat` was taken and still have that `stat`: git
     /// compares whole seconds, unless it was built otherwise.
     pub fn is_racy(&self, stat: &Stat) -> bool {
-        self.stamp
-            .is_some_and(|index| i128::from(stat.mtime.secs) >= index.changed[0] / 1_000_000_000)
+        self.stamp.is_some_and(|index| i128::from(stat.mtime.secs) >= index.mtime / 1_000_000_000)
     }
 
     pub fn stat(&self, at: usize) -> Stat {

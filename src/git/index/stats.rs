@@ -46,7 +46,7 @@ impl Workspace<'_> {
             let entry = index.get(name).filter(|entry| !entry.is_intent_to_add);
             let (Some(entry), Ok(Found::Here(found))) = (entry, probe.find(name)) else { continue };
             // The rename into place has changed the other time.
-            let identity = |stamp: &Stamp| (stamp.inode, stamp.size, stamp.changed[0]);
+            let identity = |stamp: &Stamp| (stamp.inode, stamp.size, stamp.mtime);
             if written.get(path).map(identity) == Some(identity(&found.stamp))
                 || probe.holds(index, name, &entry, &found) == Ok(true)
             {

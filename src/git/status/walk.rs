@@ -12,11 +12,11 @@ use gix::objs::tree::EntryKind;
 use unicode_normalization::UnicodeNormalization;
 
 use crate::Result;
-use crate::fs::Stat;
 use crate::git::ignored::Ignored;
 use crate::git::index::Entry;
 use crate::git::{Index, Probe, Repo};
-use crate::parallel::in_parallel;
+use crate::sys::fs::Stat;
+use crate::sys::threads::in_parallel;
 use crate::tree::Kind;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -158,9 +158,9 @@ impl Walk<'_> {
     }
 
     fn is_repository(&self, path: &BStr) -> bool {
-        self.probe
-            .native(path)
-            .is_ok_and(|top| top.join(".git").exists() && crate::git::is_repository(&top))
+        self.probe.native(path).is_ok_and(|top| {
+            top.join(".git").exists() && gix::discover::is_git(&top.join(".git")).is_ok()
+        })
     }
 }
 

@@ -2,7 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
-use crate::fs::layout::Layout;
+use crate::sys::fs::layout::Layout;
 
 pub(crate) struct Site {
     pub path: PathBuf,

@@ -10,7 +10,7 @@ use ureq::http::{HeaderMap, Method, Request};
 
 use super::transport::Origin;
 use crate::error::refuse;
-use crate::journal::store::now;
+use crate::sys::now;
 use crate::target::Address;
 use crate::{Reason, Result, ToolError};
 

@@ -8,12 +8,12 @@ use std::path::Path;
 use super::branch::Branch;
 use super::{Draft, Entry, Extras, Node, Revision, Target};
 use crate::error::refuse;
-use crate::fs::layout::Layout;
-use crate::fs::lock::Lock;
-use crate::fs::state::StateFolder;
 use crate::id::HashKind;
-use crate::journal::store::{Access, Store};
 use crate::monitor::Monitor;
+use crate::sys::fs::layout::Layout;
+use crate::sys::fs::lock::Lock;
+use crate::sys::fs::state::StateFolder;
+use crate::sys::store::{Access, Store};
 use crate::{Checkout, Config, Engine, Reason, Receipt, Result, ToolError};
 use linked::Linked;
 use publish::Publisher;
@@ -166,7 +166,7 @@ impl Extras for Pr {
     }
 
     fn fresh_key(&self) -> Option<String> {
-        self.branch.address.publish.then(crate::engine::fresh_id)
+        self.branch.address.publish.then(crate::sys::unique_id)
     }
 
     fn finish(&self, receipt: &mut Receipt, message: &str) -> Result<()> {

@@ -8,9 +8,9 @@ use std::io::{self, ErrorKind};
 use super::failure;
 use crate::Result;
 use crate::error::refuse;
-use crate::fs::FileSystem;
 use crate::journal::git_record::{GitFile, GitIntent};
 use crate::path::TreePath;
+use crate::sys::fs::FileSystem;
 
 pub(super) struct GitFolder {
     /// The common git folder.

@@ -16,13 +16,13 @@ use std::time::Duration;
 
 use super::{Held, Job, Journaled};
 use crate::error::refuse;
-use crate::fs::FileSystem;
-use crate::fs::layout::Layout;
-use crate::fs::lock::Lock;
 use crate::journal::Journal;
 use crate::journal::git_record::GitIntent;
 use crate::monitor::Monitor;
 use crate::path::TreePath;
+use crate::sys::fs::FileSystem;
+use crate::sys::fs::layout::Layout;
+use crate::sys::fs::lock::Lock;
 use crate::tree::{Blob, Entry, Tree};
 use crate::{Limits, Result, ToolError};
 use git_folder::GitFolder;

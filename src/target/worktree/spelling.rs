@@ -7,8 +7,8 @@ use std::io;
 
 use unicode_normalization::UnicodeNormalization;
 
-use crate::fs::FileSystem;
 use crate::path::TreePath;
+use crate::sys::fs::FileSystem;
 use crate::tree::Entry;
 
 /// What is at `path`, under the name that its folder lists.

@@ -3,10 +3,10 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use super::failure;
-use crate::fs::FileSystem;
 use crate::journal::record::Step;
 use crate::path::TreePath;
 use crate::plan::stale;
+use crate::sys::fs::FileSystem;
 use crate::tree::{Blob, Kind, Stamp};
 use crate::{PlannedFile, Result};
 

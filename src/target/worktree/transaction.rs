@@ -8,12 +8,12 @@ use std::io::ErrorKind;
 use super::failure;
 use super::git_folder::GitFolder;
 use super::recovery::{Interrupted, sync_folders};
-use crate::fs::FileSystem;
 use crate::journal::Journal;
 use crate::journal::record::{Entry, Intent, Step};
-use crate::parallel::in_parallel;
 use crate::path::TreePath;
 use crate::plan::stale;
+use crate::sys::fs::FileSystem;
+use crate::sys::threads::in_parallel;
 use crate::tree::Stamp;
 use crate::{Reason, Result, ToolError};
 

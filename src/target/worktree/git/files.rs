@@ -11,13 +11,13 @@ use gix::ObjectId;
 use super::super::failure;
 use super::super::transaction::Transaction;
 use crate::error::refuse;
-use crate::fs::{FileSystem, NewFile};
 use crate::git::{Filters, Keep, Repo, Update, Want, Workspace, git_error};
 use crate::journal::record::{Entry, Intent, Record, State, Step};
 use crate::monitor::Monitor;
-use crate::parallel::in_parallel;
 use crate::path::TreePath;
 use crate::plan::stale;
+use crate::sys::fs::{FileSystem, NewFile};
+use crate::sys::threads::in_parallel;
 use crate::tree::{Mode, Stamp};
 use crate::{FileId, Result, Stage};
 

@@ -7,10 +7,10 @@ use std::time::{Duration, Instant};
 use super::super::failure;
 use super::super::git_folder::GitFolder;
 use crate::error::refuse;
-use crate::fs::NewFile;
 use crate::git::{Encoded, RefChanges, Repo, Swap};
 use crate::monitor::Monitor;
 use crate::path::TreePath;
+use crate::sys::fs::NewFile;
 use crate::tree::{Kind, Mode};
 use crate::{Reason, Result, ToolError};
 
@@ -93,7 +93,7 @@ impl GitFolder {
             self.sync()?;
         }
         let stat = self.fs.stat(&token).map_err(failure("write", index))?;
-        Ok(stat.map_or(0, |stat| stat.stamp.changed[0]))
+        Ok(stat.map_or(0, |stat| stat.stamp.mtime))
     }
 
     /// The index is dated `ready_at`, from before any file was put in place. So git checks the

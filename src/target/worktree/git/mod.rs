@@ -145,7 +145,7 @@ impl Locked<'_, '_> {
             let sync = transaction.journal.is_synced();
             let ready_at = folder.stage(&update.swaps, sync)?;
             if sync && update.record.is_commit {
-                crate::fs::sync_volume(workspace.repo.gix.common_dir())?;
+                crate::sys::fs::sync_volume(workspace.repo.gix.common_dir())?;
             }
             files.save(update, transaction)?;
             for (path, id) in &update.unstaged {

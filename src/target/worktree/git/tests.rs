@@ -5,10 +5,10 @@ use std::path::Path;
 
 use tempfile::TempDir;
 
-use crate::fs::Disk;
-use crate::fs::faulty::Faulty;
-use crate::fs::layout::Layout;
-use crate::fs::twin::{Fault, Twin};
+use crate::sys::fs::Disk;
+use crate::sys::fs::fake::{FakeFs, Fault};
+use crate::sys::fs::faulty::Faulty;
+use crate::sys::fs::layout::Layout;
 use crate::{Checkout, Config, Edit, Engine, LogFilter, Outcome, Reason, Result};
 
 /// `other` changes, deletes and adds a file, and swaps a file and a folder. There is staged,
@@ -37,17 +37,18 @@ const ACTS: [Act; 4] = [
 ];
 
 /// A repository on disk, whose state folder is in memory.
-struct Scene {
+struct Fixture {
     top: TempDir,
-    twin: Twin,
+    fake: FakeFs,
     sync: bool,
 }
 
-impl Scene {
+impl Fixture {
     fn new() -> Self {
-        let scene = Self { top: tempfile::tempdir().unwrap(), twin: Twin::default(), sync: false };
-        scene.shell(SET_UP);
-        scene
+        let fixture =
+            Self { top: tempfile::tempdir().unwrap(), fake: FakeFs::default(), sync: false };
+        fixture.shell(SET_UP);
+        fixture
     }
 
     fn shell(&self, script: &str) {
@@ -64,16 +65,16 @@ impl Scene {
                 None => std::fs::create_dir(top.path().join(path)).unwrap(),
             }
         }
-        Self { top, twin: self.twin.fork(), sync: self.sync }
+        Self { top, fake: self.fake.fork(), sync: self.sync }
     }
 
     fn engine(&self) -> Engine {
         let layout = Layout::discover(self.top.path(), None).unwrap();
         let fs =
-            Faulty { real: Box::new(Disk::open(&layout.root).unwrap()), twin: self.twin.clone() };
+            Faulty { real: Box::new(Disk::open(&layout.root).unwrap()), fake: self.fake.clone() };
         Config::new()
             .sync(self.sync)
-            .open_on(Box::new(fs), Box::new(self.twin.clone()), layout)
+            .open_on(Box::new(fs), Box::new(self.fake.clone()), layout)
             .unwrap()
     }
 
@@ -108,9 +109,9 @@ impl Scene {
     fn at_every_call(&self, fault: Fault, act: Act, mut check: impl FnMut(&Self, Result<()>)) {
         let strikes = |calls: &usize| {
             let fork = self.fork();
-            fork.twin.world().arm(*calls, fault);
+            fork.fake.volume().arm(*calls, fault);
             let result = act(&fork.engine());
-            let has_struck = fork.twin.world().restart();
+            let has_struck = fork.fake.volume().restart();
             check(&fork, result);
             has_struck
         };
@@ -144,20 +145,20 @@ fn walk(top: &Path, folder: &str) -> BTreeMap<String, Option<Vec<u8>>> {
 }
 
 /// Each act from the start, and the undo of the first.
-fn every_act() -> impl Iterator<Item = (Scene, Act)> {
-    let done = Scene::new();
+fn every_act() -> impl Iterator<Item = (Fixture, Act)> {
+    let done = Fixture::new();
     forced_checkout(&done.engine()).unwrap();
     let undo: Act = |engine| engine.undo(None).map(drop);
-    ACTS.map(|act| (Scene::new(), act)).into_iter().chain([(done, undo)])
+    ACTS.map(|act| (Fixture::new(), act)).into_iter().chain([(done, undo)])
 }
 
 #[test]
 fn a_failure_of_any_call_leaves_all_old_or_all_new_at_once() {
-    for (at, (scene, act)) in every_act().enumerate() {
-        let scene = Scene { sync: at == 1, ..scene };
-        scene.twin.world().quirks.lacks_hard_links = at == 2;
-        let (states, earlier) = (scene.states(act), scene.applied());
-        scene.at_every_call(Fault::Error, act, |fork, result| {
+    for (at, (fixture, act)) in every_act().enumerate() {
+        let fixture = Fixture { sync: at == 1, ..fixture };
+        fixture.fake.volume().quirks.lacks_hard_links = at == 2;
+        let (states, earlier) = (fixture.states(act), fixture.applied());
+        fixture.at_every_call(Fault::Error, act, |fork, result| {
             let (expected, mut state) = (&states[usize::from(result.is_ok())], fork.state());
             state.retain(|path, _| !path.starts_with(".git/.gixedit-"));
             assert_eq!(state, *expected, "{result:?}");
@@ -169,9 +170,9 @@ fn a_failure_of_any_call_leaves_all_old_or_all_new_at_once() {
 
 #[test]
 fn a_crash_at_any_call_is_recovered() {
-    for (scene, act) in every_act() {
-        let (states, earlier) = (scene.states(act), scene.applied());
-        scene.at_every_call(Fault::Crash, act, |fork, result| {
+    for (fixture, act) in every_act() {
+        let (states, earlier) = (fixture.states(act), fixture.applied());
+        fixture.at_every_call(Fault::Crash, act, |fork, result| {
             let is_new = fork.applied() > earlier;
             assert_eq!(fork.state(), states[usize::from(is_new)]);
             assert!(is_new || result.is_err());
@@ -180,9 +181,9 @@ fn a_crash_at_any_call_is_recovered() {
 }
 
 /// The checkout, killed when all but its last act is done.
-fn killed_at_the_last_moment(scene: &Scene) -> Scene {
+fn killed_at_the_last_moment(fixture: &Fixture) -> Fixture {
     let mut last = None;
-    scene.at_every_call(Fault::Crash, forced_checkout, |fork, _| {
+    fixture.at_every_call(Fault::Crash, forced_checkout, |fork, _| {
         if fork.state().keys().any(|path| path.ends_with(".index")) {
             last = Some(fork.fork());
         }
@@ -192,8 +193,8 @@ fn killed_at_the_last_moment(scene: &Scene) -> Scene {
 
 #[test]
 fn recovery_survives_a_crash_and_harms_no_later_work() {
-    let scene = Scene::new();
-    let (killed, mut old) = (killed_at_the_last_moment(&scene), scene.state());
+    let fixture = Fixture::new();
+    let (killed, mut old) = (killed_at_the_last_moment(&fixture), fixture.state());
     assert_eq!(killed.state()[".git/HEAD"], "ref: refs/heads/x/new\n");
     killed.at_every_call(
         Fault::Crash,
@@ -208,7 +209,7 @@ fn recovery_survives_a_crash_and_harms_no_later_work() {
     let error = edited.engine().status().unwrap_err();
     assert_eq!(error.reason(), Reason::RecoveryConflict);
     let saved = error.data::<serde_json::Value>("conflicts").unwrap()[0]["old"].take();
-    assert_eq!(edited.twin.world().state_file(saved.as_str().unwrap()), b"mine\n");
+    assert_eq!(edited.fake.volume().state_file(saved.as_str().unwrap()), b"mine\n");
     old.insert("a".into(), "later\n".into());
     assert_eq!((edited.applied(), edited.state()), (0, old));
 

@@ -6,10 +6,10 @@ use super::super::failure;
 use super::super::git_folder::GitFolder;
 use super::{Interrupted, kind_at};
 use crate::Result;
-use crate::fs::FileSystem;
 use crate::journal::Journal;
 use crate::journal::record::{FileRecord, State, Step};
 use crate::path::TreePath;
+use crate::sys::fs::FileSystem;
 use crate::tree::{Blob, Kind};
 
 #[derive(Default)]

@@ -2,9 +2,11 @@
 
 use std::collections::BTreeMap;
 use std::io;
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::sync::{Arc, Mutex};
 
 use jiff::Timestamp;
+
+use super::{lock, now};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Access {
@@ -67,17 +69,6 @@ impl dyn StateFile + '_ {
         self.read_at(offset, &mut bytes)?;
         Ok(bytes)
     }
-}
-
-/// The time, or the epoch where there is no clock.
-pub(crate) fn now() -> Timestamp {
-    let has_clock = !cfg!(all(target_family = "wasm", target_os = "unknown"));
-    has_clock.then(|| std::time::SystemTime::now().try_into().ok()).flatten().unwrap_or_default()
-}
-
-/// A panic elsewhere cannot leave these values half changed, so a poisoned lock is still good.
-pub(crate) fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
-    mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }
 
 /// State that lasts as long as the engine.

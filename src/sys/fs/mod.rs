@@ -2,6 +2,8 @@
 
 mod disk;
 mod disposal;
+#[cfg(test)]
+pub(crate) mod fake;
 #[cfg(all(test, feature = "git"))]
 pub(crate) mod faulty;
 pub(crate) mod layout;
@@ -9,8 +11,6 @@ pub(crate) mod lock;
 mod platform;
 pub(crate) mod reading;
 pub(crate) mod state;
-#[cfg(test)]
-pub(crate) mod twin;
 
 use std::io;
 use std::path::Path;
@@ -95,7 +95,7 @@ fn look_and_rename(
     to: &TreePath,
 ) -> io::Result<()> {
     static PLACING: std::sync::Mutex<()> = std::sync::Mutex::new(());
-    let _turn = crate::journal::store::lock(&PLACING);
+    let _turn = crate::sys::lock(&PLACING);
     match fs.stat(to)? {
         Some(_) => Err(io::ErrorKind::AlreadyExists.into()),
         None => fs.rename(from, to),

@@ -5,7 +5,7 @@ use std::io::{self, ErrorKind};
 use std::path::PathBuf;
 
 use super::platform;
-use crate::journal::store::{Access, Listed, StateFile, Store};
+use crate::sys::store::{Access, Listed, StateFile, Store};
 
 pub(crate) struct StateFolder(pub PathBuf);
 

@@ -6,8 +6,9 @@ use std::io::{self, ErrorKind};
 use std::sync::{Arc, Mutex, MutexGuard};
 
 use super::{FileSystem, NewFile, Stat};
-use crate::journal::store::{Access, Listed, StateFile, Store, lock, now};
 use crate::path::TreePath;
+use crate::sys::store::{Access, Listed, StateFile, Store};
+use crate::sys::{lock, now};
 use crate::tree::{Blob, Entry, Kind, Mode, Stamp};
 
 #[derive(Clone, Copy, Debug)]
@@ -38,7 +39,7 @@ struct Inode {
 type Names = BTreeMap<TreePath, Option<usize>>;
 
 #[derive(Clone, Default)]
-pub struct World {
+pub struct Volume {
     pub quirks: Quirks,
     inodes: Vec<Inode>,
     names: Names,
@@ -54,25 +55,25 @@ pub struct World {
 }
 
 #[derive(Clone, Default)]
-pub struct Twin(Arc<Mutex<World>>);
+pub struct FakeFs(Arc<Mutex<Volume>>);
 
-impl Twin {
-    pub fn world(&self) -> MutexGuard<'_, World> {
+impl FakeFs {
+    pub fn volume(&self) -> MutexGuard<'_, Volume> {
         lock(&self.0)
     }
 
     /// An independent copy.
     pub fn fork(&self) -> Self {
-        Self(Arc::new(Mutex::new(self.world().clone())))
+        Self(Arc::new(Mutex::new(self.volume().clone())))
     }
 
-    pub fn call(&self) -> io::Result<MutexGuard<'_, World>> {
-        let mut world = self.world();
-        world.count_call().map(|()| world)
+    pub fn call(&self) -> io::Result<MutexGuard<'_, Volume>> {
+        let mut volume = self.volume();
+        volume.count_call().map(|()| volume)
     }
 }
 
-impl World {
+impl Volume {
     pub fn arm(&mut self, calls: usize, fault: Fault) {
         (self.fault, self.has_struck) = (Some((calls, fault)), false);
     }
@@ -190,7 +191,8 @@ impl World {
         let stamp = Stamp {
             inode: number as u64,
             size: inode.bytes.len() as u64,
-            changed: [inode.writes; 2],
+            mtime: inode.writes,
+            ctime: inode.writes,
             hard_links: 1,
             ..Stamp::default()
         };
@@ -227,75 +229,75 @@ impl World {
     }
 }
 
-impl FileSystem for Twin {
+impl FileSystem for FakeFs {
     fn stat(&self, path: &TreePath) -> io::Result<Option<Stat>> {
-        let world = self.call()?;
-        Ok(world.find(path).ok().map(|(name, inode)| world.stat(inode, &name)))
+        let volume = self.call()?;
+        Ok(volume.find(path).ok().map(|(name, inode)| volume.stat(inode, &name)))
     }
 
     fn read(&self, path: &TreePath, _limit: u64) -> io::Result<Blob> {
-        let world = self.call()?;
-        let (name, inode) = world.file(path)?;
-        let Inode { bytes, mode, .. } = world.inodes[inode].clone();
-        Ok(Blob { bytes: bytes.into(), mode, stamp: world.stat(Some(inode), &name).stamp })
+        let volume = self.call()?;
+        let (name, inode) = volume.file(path)?;
+        let Inode { bytes, mode, .. } = volume.inodes[inode].clone();
+        Ok(Blob { bytes: bytes.into(), mode, stamp: volume.stat(Some(inode), &name).stamp })
     }
 
     fn list(&self, folder: &TreePath) -> io::Result<Vec<Entry>> {
-        let world = self.call()?;
-        let children = world.names.iter().filter(|(path, _)| path.parent() == *folder);
+        let volume = self.call()?;
+        let children = volume.names.iter().filter(|(path, _)| path.parent() == *folder);
         Ok(children
             .map(|(path, inode)| Entry {
                 name: path.name().to_owned(),
-                kind: world.stat(*inode, path).kind,
+                kind: volume.stat(*inode, path).kind,
             })
             .collect())
     }
 
     fn create(&self, path: &TreePath, new: NewFile<'_, '_>) -> io::Result<()> {
-        let mut world = self.call()?;
+        let mut volume = self.call()?;
         let mode = if let Mode::New { executable } = new.mode {
             Mode::File(0o644).with_executable(executable)
         } else {
             new.mode
         };
-        let inode = world.new_inode(Vec::new(), mode);
-        world.change(None, Some((path, Some(inode))), false)?;
-        world.write(inode, 0, &new.pieces.collect::<Vec<_>>().concat())?;
-        if new.sync { world.flush(inode) } else { Ok(()) }
+        let inode = volume.new_inode(Vec::new(), mode);
+        volume.change(None, Some((path, Some(inode))), false)?;
+        volume.write(inode, 0, &new.pieces.collect::<Vec<_>>().concat())?;
+        if new.sync { volume.flush(inode) } else { Ok(()) }
     }
 
     fn overwrite(&self, path: &TreePath, bytes: &[u8], sync: bool) -> io::Result<()> {
-        let mut world = self.call()?;
-        let (_, inode) = world.file(path)?;
-        world.write(inode, 0, bytes)?;
-        world.count_call()?;
-        world.inodes[inode].bytes.truncate(bytes.len());
-        if sync { world.flush(inode) } else { Ok(()) }
+        let mut volume = self.call()?;
+        let (_, inode) = volume.file(path)?;
+        volume.write(inode, 0, bytes)?;
+        volume.count_call()?;
+        volume.inodes[inode].bytes.truncate(bytes.len());
+        if sync { volume.flush(inode) } else { Ok(()) }
     }
 
     fn rename(&self, from: &TreePath, to: &TreePath) -> io::Result<()> {
-        let mut world = self.call()?;
-        let (from, inode) = world.file(from)?;
+        let mut volume = self.call()?;
+        let (from, inode) = volume.file(from)?;
         // Between two names of one file, a rename does nothing at all.
-        if world.file(to).is_ok_and(|(_, other)| other == inode) {
+        if volume.file(to).is_ok_and(|(_, other)| other == inode) {
             return Ok(());
         }
-        world.change(Some(&from), Some((to, Some(inode))), true)
+        volume.change(Some(&from), Some((to, Some(inode))), true)
     }
 
     fn hard_link(&self, from: &TreePath, to: &TreePath) -> io::Result<()> {
-        let mut world = self.call()?;
-        let (from, inode) = world.file(from)?;
-        if world.quirks.lacks_hard_links || world.quirks.mount_points.contains(&from) {
+        let mut volume = self.call()?;
+        let (from, inode) = volume.file(from)?;
+        if volume.quirks.lacks_hard_links || volume.quirks.mount_points.contains(&from) {
             return Err(ErrorKind::CrossesDevices.into());
         }
-        world.change(None, Some((to, Some(inode))), false)
+        volume.change(None, Some((to, Some(inode))), false)
     }
 
     fn remove_file(&self, path: &TreePath) -> io::Result<()> {
-        let mut world = self.call()?;
-        let (path, _) = world.file(path)?;
-        world.change(Some(&path), None, false)
+        let mut volume = self.call()?;
+        let (path, _) = volume.file(path)?;
+        volume.change(Some(&path), None, false)
     }
 
     fn create_folder(&self, path: &TreePath) -> io::Result<()> {
@@ -303,13 +305,13 @@ impl FileSystem for Twin {
     }
 
     fn remove_folder(&self, path: &TreePath) -> io::Result<()> {
-        let mut world = self.call()?;
-        match world.find(path)? {
+        let mut volume = self.call()?;
+        match volume.find(path)? {
             (_, Some(_)) => Err(ErrorKind::NotADirectory.into()),
-            (path, None) if path.descendants_in(&world.names).next().is_some() => {
+            (path, None) if path.descendants_in(&volume.names).next().is_some() => {
                 Err(ErrorKind::DirectoryNotEmpty.into())
             }
-            (path, None) => world.change(Some(&path), None, false),
+            (path, None) => volume.change(Some(&path), None, false),
         }
     }
 
@@ -333,37 +335,37 @@ impl FileSystem for Twin {
     }
 
     fn sync_folder(&self, path: &TreePath) -> io::Result<()> {
-        let mut world = self.call()?;
-        if let Some(last) = world.unflushed.iter().rposition(|(_, folders)| folders.contains(path))
+        let mut volume = self.call()?;
+        if let Some(last) = volume.unflushed.iter().rposition(|(_, folders)| folders.contains(path))
         {
-            world.flushed_names = world.unflushed[last].0.clone();
-            world.unflushed.drain(..=last);
+            volume.flushed_names = volume.unflushed[last].0.clone();
+            volume.unflushed.drain(..=last);
         }
         Ok(())
     }
 }
 
-impl Store for Twin {
+impl Store for FakeFs {
     fn open(&self, name: &str, access: Access) -> io::Result<Option<Box<dyn StateFile>>> {
-        let mut world = self.call()?;
-        if access == Access::Create && !world.state.contains_key(name) {
-            let inode = world.new_inode(Vec::new(), Mode::File(0o600));
-            world.state.insert(name.to_owned(), inode);
+        let mut volume = self.call()?;
+        if access == Access::Create && !volume.state.contains_key(name) {
+            let inode = volume.new_inode(Vec::new(), Mode::File(0o600));
+            volume.state.insert(name.to_owned(), inode);
         }
-        Ok(world
+        Ok(volume
             .state
             .get(name)
             .map(|&inode| Box::new((self.clone(), inode)) as Box<dyn StateFile>))
     }
 
     fn list(&self) -> io::Result<Vec<Listed>> {
-        let world = self.call()?;
+        let volume = self.call()?;
         let listed = |(name, &inode): (&String, &usize)| Listed {
             name: name.clone(),
-            size: world.inodes[inode].bytes.len() as u64,
+            size: volume.inodes[inode].bytes.len() as u64,
             modified: now(),
         };
-        Ok(world.state.iter().map(listed).collect())
+        Ok(volume.state.iter().map(listed).collect())
     }
 
     fn remove(&self, name: &str) -> io::Result<()> {
@@ -371,11 +373,11 @@ impl Store for Twin {
     }
 
     fn sync(&self) -> io::Result<()> {
-        self.call().map(|mut world| world.flushed_state = world.state.clone())
+        self.call().map(|mut volume| volume.flushed_state = volume.state.clone())
     }
 }
 
-impl StateFile for (Twin, usize) {
+impl StateFile for (FakeFs, usize) {
     fn size(&self) -> io::Result<u64> {
         Ok(self.0.call()?.inodes[self.1].bytes.len() as u64)
     }
@@ -388,14 +390,14 @@ impl StateFile for (Twin, usize) {
     }
 
     fn write_at(&self, offset: u64, bytes: &[u8]) -> io::Result<()> {
-        self.0.world().write(self.1, offset as usize, bytes)
+        self.0.volume().write(self.1, offset as usize, bytes)
     }
 
     fn resize(&self, size: u64) -> io::Result<()> {
-        self.0.call().map(|mut world| world.inodes[self.1].bytes.resize(size as usize, 0))
+        self.0.call().map(|mut volume| volume.inodes[self.1].bytes.resize(size as usize, 0))
     }
 
     fn sync(&self) -> io::Result<()> {
-        self.0.world().flush(self.1)
+        self.0.volume().flush(self.1)
     }
 }

@@ -3,7 +3,7 @@
 use std::io;
 use std::path::Path;
 
-use super::twin::Twin;
+use super::fake::FakeFs;
 use super::{FileSystem, NewFile, Stat};
 use crate::path::TreePath;
 use crate::tree::{Blob, Entry};
@@ -11,12 +11,12 @@ use crate::tree::{Blob, Entry};
 pub struct Faulty {
     pub real: Box<dyn FileSystem>,
     /// It counts the calls, those to its state folder too, and has the quirks.
-    pub twin: Twin,
+    pub fake: FakeFs,
 }
 
 impl Faulty {
     fn call(&self) -> io::Result<&dyn FileSystem> {
-        self.twin.call().map(|_| &*self.real)
+        self.fake.call().map(|_| &*self.real)
     }
 }
 
@@ -46,7 +46,7 @@ impl FileSystem for Faulty {
     }
 
     fn hard_link(&self, from: &TreePath, to: &TreePath) -> io::Result<()> {
-        if self.twin.world().quirks.lacks_hard_links {
+        if self.fake.volume().quirks.lacks_hard_links {
             return Err(io::ErrorKind::Unsupported.into());
         }
         self.call()?.hard_link(from, to)
@@ -79,10 +79,10 @@ impl FileSystem for Faulty {
     }
 
     fn for_a_run(&self) -> Box<dyn FileSystem> {
-        Box::new(Self { real: self.real.for_a_run(), twin: self.twin.clone() })
+        Box::new(Self { real: self.real.for_a_run(), fake: self.fake.clone() })
     }
 
     fn elsewhere(&self, folder: &Path) -> io::Result<Box<dyn FileSystem>> {
-        Ok(Box::new(Self { real: self.real.elsewhere(folder)?, twin: self.twin.clone() }))
+        Ok(Box::new(Self { real: self.real.elsewhere(folder)?, fake: self.fake.clone() }))
     }
 }

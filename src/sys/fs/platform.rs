@@ -54,10 +54,8 @@ mod imp {
             device: metadata.dev(),
             inode: metadata.ino(),
             size: metadata.len(),
-            changed: [
-                nanoseconds(metadata.mtime(), metadata.mtime_nsec()),
-                nanoseconds(metadata.ctime(), metadata.ctime_nsec()),
-            ],
+            mtime: nanoseconds(metadata.mtime(), metadata.mtime_nsec()),
+            ctime: nanoseconds(metadata.ctime(), metadata.ctime_nsec()),
             hard_links: metadata.nlink(),
             is_foreign: false,
         }
@@ -182,12 +180,13 @@ mod imp {
     /// The time of creation stands in for an inode, which a plain look at a file does not give.
     pub fn stamp(metadata: &Metadata) -> Stamp {
         const EPOCH: i128 = 116_444_736_000_000_000;
-        let changed = [metadata.last_write_time(), metadata.creation_time()]
+        let [mtime, ctime] = [metadata.last_write_time(), metadata.creation_time()]
             .map(|ticks| (i128::from(ticks) - EPOCH) * 100);
         Stamp {
             inode: metadata.creation_time(),
             size: metadata.len(),
-            changed,
+            mtime,
+            ctime,
             hard_links: 1,
             ..Stamp::default()
         }

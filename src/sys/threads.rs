@@ -1,4 +1,8 @@
-//! Gives each thread a part of a list.
+//! Spreads work on much text, or on many files, over several threads.
+//!
+//! Where no thread can be started, as on wasm, the caller's thread does all of it.
+
+#![cfg_attr(not(feature = "fs"), allow(dead_code))]
 
 use crate::Result;
 
@@ -49,5 +53,27 @@ fn on_threads<T: Sync, U: Send>(
             }?);
         }
         Ok(all)
+    })
+}
+
+/// Below this many bytes, starting a thread costs more than hashing them.
+const WORTH_A_THREAD: usize = 256 * 1024;
+
+/// Runs `work` while each of `hashers` goes through `bytes` on a thread, to cache a hash for it.
+///
+/// They may not run at all, so `work` must be able to compute those hashes itself.
+pub(crate) fn while_hashing<T>(
+    bytes: usize,
+    hashers: &[&(dyn Fn() + Sync)],
+    work: impl FnOnce() -> T,
+) -> T {
+    if bytes < WORTH_A_THREAD {
+        return work();
+    }
+    std::thread::scope(|scope| {
+        for hash in hashers {
+            let _ = std::thread::Builder::new().spawn_scoped(scope, hash);
+        }
+        work()
     })
 }

@@ -12,8 +12,8 @@ use cap_std::fs::{Dir, FileType, Metadata, OpenOptions};
 use super::disposal::Disposal;
 use super::platform::{self, retry_if_shared};
 use super::{FileSystem, NewFile, Stat, look_and_rename, reading};
-use crate::journal::store::lock;
 use crate::path::TreePath;
+use crate::sys::lock;
 use crate::tree::{Blob, Entry, Kind, Mode};
 
 pub(crate) struct Disk {

@@ -142,7 +142,7 @@ fn find_repository(start: &Path) -> Option<(PathBuf, PathBuf)> {
             }
         };
         #[cfg(feature = "git")]
-        let is_repository = crate::git::is_repository(top);
+        let is_repository = gix::discover::is_git(&top.join(".git")).is_ok();
         #[cfg(not(feature = "git"))]
         let is_repository = git_folder.join("HEAD").is_file();
         is_repository.then(|| Some((top.to_owned(), std::fs::canonicalize(git_folder).ok()?)))?
