@@ -4,7 +4,7 @@ use std::collections::HashMap;
 
 use serde_json::{Value, json};
 
-use crate::support::{Node, Scratch, Snapshot, project_path};
+use crate::support::{Node, Scratch, Snapshot, files_below, project_path};
 
 pub fn load(name: &str) -> Vec<Value> {
     let text =
@@ -69,16 +69,23 @@ fn fault(case: &Value) -> Option<String> {
         let args: Vec<&str> = args.iter().map(|arg| ids.get(arg).unwrap_or(arg).as_str()).collect();
         let before = scratch.snapshot();
         let (status, reply) = scratch.json(&args, bytes(&step["stdin"]));
+        let is_clean_refusal =
+            || status_for(&reply["type"]) == Some(status) && scratch.snapshot() == before;
         let (wanted, reason) = (&step["error"], &reply["data"]["reason"]);
-        let is_as_wanted = match wanted.as_array() {
-            _ if wanted.is_null() => status == 0,
-            reasons => {
-                reasons.map_or(wanted == reason, |reasons| reasons.contains(reason))
-                    && status_for(&reply["type"]) == Some(status)
-                    && scratch.snapshot() == before
-            }
+        if step["may_refuse"] == true && wanted.is_null() && is_clean_refusal() {
+            return None;
+        }
+        let has_outcome = match wanted {
+            Value::Null => status == 0,
+            Value::Array(reasons) => reasons.contains(reason) && is_clean_refusal(),
+            _ => wanted == reason && is_clean_refusal(),
         };
-        if !is_as_wanted || step.get("reply").is_some_and(|wanted| !contains(&reply, wanted)) {
+        let told = if status == 0 { &reply["warnings"] } else { &reply }.to_string();
+        let has_words = step["says"].as_str().is_none_or(|words| told.contains(words))
+            && step["never_says"].as_str().is_none_or(|words| !told.contains(words))
+            && (step["warns"] != true || !reply["warnings"][0].is_null());
+        let has_fields = step.get("reply").is_none_or(|wanted| contains(&reply, wanted));
+        if !(has_outcome && has_words && has_fields) {
             return Some(format!("step {number}: status {status}, {reply}"));
         }
         ids.insert(format!("{{id{number}}}"), reply["id"].as_str().unwrap_or_default().to_owned());
@@ -93,52 +100,29 @@ fn fault(case: &Value) -> Option<String> {
     (got != wanted).then(|| format!("wanted {wanted:?}, got {got:?}"))
 }
 
-fn run(name: &str) {
-    let is_plain = |step: &Value| step["args"].is_null() || step["args"] == json!(["apply"]);
-    let mut cases = load(name);
-    cases.retain(|case| {
-        cfg!(feature = "cli") || case["steps"].as_array().unwrap().iter().all(is_plain)
-    });
-    let faults: Vec<String> = cases
-        .iter()
-        .filter_map(|case| Some(format!("{}: {}", case["name"], fault(case)?)))
-        .collect();
-    assert!(!cases.is_empty() && faults.is_empty(), "\n{}", faults.join("\n"));
+/// Whether this build can run a case. Without the binary, only a plain `apply` is stood in for.
+fn is_runnable(case: &Value) -> bool {
+    let is_plain = |step: &Value| {
+        (step["args"].is_null() || step["args"] == json!(["apply"]))
+            && (cfg!(feature = "syntax") || step["stdin"]["check"].is_null())
+    };
+    cfg!(feature = "cli") || case["steps"].as_array().unwrap().iter().all(is_plain)
 }
 
+/// Runs every case, or only the case or the file that `GIXEDIT_CASE` names.
 #[test]
-fn edits() {
-    run("edits");
-}
-
-#[test]
-fn formats() {
-    run("formats");
-}
-
-#[test]
-fn history() {
-    run("history");
-}
-
-#[test]
-#[cfg(feature = "cli")]
-fn agents() {
-    run("agents");
-}
-
-#[test]
-fn edit_corners() {
-    run("edit-corners");
-}
-
-#[test]
-fn format_corners() {
-    run("format-corners");
-}
-
-#[test]
-#[cfg(feature = "cli")]
-fn agent_corners() {
-    run("agent-corners");
+fn every_case_passes() {
+    let only = std::env::var("GIXEDIT_CASE").ok();
+    let (mut count, mut faults) = (0, Vec::new());
+    for path in files_below(&project_path("corpus/cases")) {
+        let file = path.file_stem().unwrap().to_str().unwrap();
+        let is_chosen =
+            |case: &Value| only.as_deref().is_none_or(|only| only == file || case["name"] == only);
+        for case in load(file).iter().filter(|case| is_chosen(case) && is_runnable(case)) {
+            count += 1;
+            faults.extend(fault(case).map(|fault| format!("{file}: {}: {fault}", case["name"])));
+        }
+    }
+    assert!(count > 0, "no case or file is named {only:?}");
+    assert!(faults.is_empty(), "\n{}", faults.join("\n"));
 }
