@@ -5,6 +5,7 @@ use std::path::PathBuf;
 use std::sync::Arc;
 use std::time::Duration;
 
+use rustls::crypto::CryptoProvider;
 use ureq::http::Uri;
 use ureq::tls::{PemItem, RootCerts, TlsConfig, TlsProvider};
 
@@ -79,14 +80,14 @@ impl std::fmt::Display for Origin {
 }
 
 fn tls(address: &Address) -> Result<TlsConfig> {
-    if !has_tls() {
+    let Some(provider) = crypto_provider() else {
         refuse!(Unsupported, "this processor lacks the instructions that gixedit's TLS needs");
-    }
+    };
     let from_environment = || std::env::var_os("SSL_CERT_FILE").filter(|path| !path.is_empty());
     let file = address.ca_file.clone().or_else(|| from_environment().map(PathBuf::from));
     Ok(TlsConfig::builder()
         .provider(TlsProvider::Rustls)
-        .unversioned_rustls_crypto_provider(Arc::new(rustls_graviola::default_provider()))
+        .unversioned_rustls_crypto_provider(Arc::new(provider))
         .root_certs(file.map_or(Ok(RootCerts::WebPki), roots_in)?)
         .build())
 }
@@ -107,16 +108,24 @@ fn roots_in(file: PathBuf) -> Result<RootCerts> {
     }
 }
 
-/// Whether the processor has what the cryptography needs, which would otherwise panic.
+/// Whether HTTPS can be used on this processor.
 pub(crate) fn has_tls() -> bool {
-    #[cfg(target_arch = "x86_64")]
-    {
-        use std::arch::is_x86_feature_detected as has;
-        has!("aes") && has!("pclmulqdq") && has!("bmi1") && has!("adx") && has!("avx2")
-    }
-    #[cfg(target_arch = "aarch64")]
-    {
-        use std::arch::is_aarch64_feature_detected as has;
-        has!("neon") && has!("aes") && has!("pmull") && has!("sha2")
+    crypto_provider().is_some()
+}
+
+/// Returns the cryptography for TLS, unless it would panic for lack of an instruction.
+fn crypto_provider() -> Option<CryptoProvider> {
+    cfg_select! {
+        target_arch = "x86_64" => {
+            use std::arch::is_x86_feature_detected as has;
+            (has!("aes") && has!("pclmulqdq") && has!("bmi1") && has!("adx") && has!("avx2"))
+                .then(rustls_graviola::default_provider)
+        }
+        target_arch = "aarch64" => {
+            use std::arch::is_aarch64_feature_detected as has;
+            (has!("neon") && has!("aes") && has!("pmull") && has!("sha2"))
+                .then(rustls_graviola::default_provider)
+        }
+        _ => None,
     }
 }

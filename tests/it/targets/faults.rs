@@ -270,6 +270,7 @@ fn a_renamed_repository_is_followed() {
 }
 
 #[test]
+#[cfg(any(target_arch = "x86_64", target_arch = "aarch64"))]
 fn tls_shakes_hands_and_refuses_a_bad_certificate() {
     let file = |name: &str| project_path(&format!("tests/it/targets/certificates/{name}.pem"));
     let tls =
