@@ -4,6 +4,7 @@ mod base;
 mod batches;
 mod file;
 mod finish;
+mod names;
 mod overlay;
 mod planner;
 mod render;

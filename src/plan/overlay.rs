@@ -33,6 +33,8 @@ pub(crate) struct Overlay<'a> {
     pub(super) policy: &'a Policy,
     pub(super) slots: BTreeMap<TreePath, Slot>,
     pub(super) buffers: HashMap<TreePath, Bytes>,
+    /// Paths are taken as they are written, with no blanks or URL scheme removed.
+    pub(super) has_literal_names: bool,
     entries: HashMap<TreePath, Option<Entry>>,
 }
 
@@ -43,6 +45,7 @@ impl<'a> Overlay<'a> {
             policy,
             slots: BTreeMap::new(),
             buffers: HashMap::new(),
+            has_literal_names: false,
             entries: HashMap::new(),
         }
     }

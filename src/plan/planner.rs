@@ -59,6 +59,7 @@ impl<'a> Planner<'a> {
     pub fn plan(mut self, buffers: &Buffers, monitor: &Monitor) -> Result<Plan> {
         self.request.validate(&self.overlay.policy.limits)?;
         self.take_buffers(buffers)?;
+        self.take_notes()?;
         self.take_bases()?;
         self.run_edits(monitor)?;
         self.merge_bases()?;
@@ -267,6 +268,7 @@ impl<'a> Planner<'a> {
 
     /// The slot for a new file, if nothing is in its way that the request may not remove.
     pub(super) fn vacate(&mut self, resolved: &Resolved) -> Result<&mut Slot> {
+        self.check_new_name(resolved)?;
         let path = &resolved.path;
         if let Some(file) = &resolved.blocked_by {
             refuse!(

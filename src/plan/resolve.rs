@@ -35,7 +35,22 @@ pub(super) struct Resolved {
 
 impl Overlay<'_> {
     /// Resolves a request's path, which starts at the current folder.
+    ///
+    /// Unless a file has that very name, blanks around it and a `file://` before it are dropped.
     pub(super) fn resolve(&mut self, given: &str, last_link: LastLink) -> Result<Resolved> {
+        let as_written = self.resolve_as_written(given, last_link);
+        let trimmed = given.trim();
+        // A URL with escapes has two readings, so it is left to be refused.
+        let in_url = trimmed.strip_prefix("file://").filter(|path| is_absolute(path));
+        let meant = in_url.filter(|path| !path.contains('%')).unwrap_or(trimmed);
+        let is_kept = meant == given
+            || meant.is_empty()
+            || self.has_literal_names
+            || as_written.as_ref().is_ok_and(|resolved| resolved.kind.is_some());
+        if is_kept { as_written } else { self.resolve_as_written(meant, last_link) }
+    }
+
+    fn resolve_as_written(&mut self, given: &str, last_link: LastLink) -> Result<Resolved> {
         if given == "~" || with_slashes(given).starts_with("~/") {
             refuse!(OutsideRoot, "{given} starts at the home folder; use a path inside the root");
         }

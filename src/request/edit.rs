@@ -170,6 +170,9 @@ pub struct Replace {
     /// Replace at most this many occurrences, from the first on.
     #[serde(default, skip_serializing_if = "is_default")]
     pub first: Option<usize>,
+    /// With `all`: refuse unless there are exactly this many occurrences.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub expect_count: Option<usize>,
     /// The first and last line that a match may touch.
     #[serde(default, skip_serializing_if = "is_default")]
     pub within: Option<[usize; 2]>,

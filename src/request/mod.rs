@@ -1,6 +1,7 @@
 //! The canonical request, which every input format is turned into.
 
 mod edit;
+mod notes;
 mod options;
 #[cfg(feature = "schema")]
 mod schema;
@@ -13,6 +14,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use serde::{Deserialize, Serialize};
 
 pub use edit::{Edit, Hunk, HunkStyle, Replace};
+pub(crate) use notes::{Notes, ShortenedName};
 pub use options::{Check, Force, Matching, OnStale};
 pub(crate) use options::{from_json_name, variant_named};
 pub(crate) use sides::Sides;
@@ -62,6 +64,9 @@ pub struct Request {
     /// The paths in `base` that the host put there.
     #[serde(skip)]
     pub(crate) assumed: BTreeSet<String>,
+    /// What the reader saw in the reply besides the edits.
+    #[serde(skip)]
+    pub(crate) notes: Notes,
 }
 
 impl Request {
@@ -94,6 +99,13 @@ impl Request {
         }
     }
 
+    /// What the parsed reply holds that is not applied, such as a file's listing beside the edits.
+    ///
+    /// The plan and the receipt repeat these.
+    pub fn warnings(&self) -> &[String] {
+        &self.notes.warnings
+    }
+
     /// The options alone, as the caller gave them.
     pub(crate) fn without_edits(&self) -> Self {
         let Self { key, encoding, agent, message, .. } = self;
@@ -101,8 +113,8 @@ impl Request {
             (key.clone(), encoding.clone(), agent.clone(), message.clone());
         let mut base = self.base.clone();
         base.retain(|path, _| !self.assumed.contains(path));
-        let (edits, assumed) = Default::default();
-        Self { edits, base, key, encoding, agent, message, assumed, ..*self }
+        let (edits, assumed, notes) = Default::default();
+        Self { edits, base, key, encoding, agent, message, assumed, notes, ..*self }
     }
 }
 

@@ -58,26 +58,32 @@ pub struct Force {
     pub placeholder: bool,
     /// Apply an edit that seems to have been applied before.
     pub already_applied: bool,
+    /// Take a path as it is written, even if a new file's name looks like a mistake.
+    pub name: bool,
 }
 
 impl Force {
     /// Lifts every refusal that can be lifted.
-    pub const ALL: Self = Self { exists: true, placeholder: true, already_applied: true };
+    pub const ALL: Self =
+        Self { exists: true, placeholder: true, already_applied: true, name: true };
     /// Lifts nothing.
-    pub const NONE: Self = Self { exists: false, placeholder: false, already_applied: false };
+    pub const NONE: Self =
+        Self { exists: false, placeholder: false, already_applied: false, name: false };
 
-    pub(super) const NAMES: [&str; 3] = ["exists", "placeholder", "already_applied"];
+    pub(super) const NAMES: [&str; 4] = ["exists", "placeholder", "already_applied", "name"];
 
     fn from_names<'a>(names: impl IntoIterator<Item = &'a str>) -> Result<Self, String> {
-        let mut lifted = [false; 3];
+        let mut lifted = [false; 4];
         for name in names {
             let index = Self::NAMES.iter().position(|known| *known == name).ok_or_else(|| {
                 format!("`force` cannot lift `{name}`, only {}", Self::NAMES.join(", "))
             })?;
             lifted[index] = true;
         }
-        let [exists, placeholder, already_applied] = lifted;
-        Ok(Self { exists, placeholder, already_applied })
+        let [exists, placeholder, already_applied, name] = lifted;
+        // These three have always meant `true`, and stored keys hold the hash of that.
+        let name = name || (exists && placeholder && already_applied);
+        Ok(Self { exists, placeholder, already_applied, name })
     }
 }
 
@@ -100,7 +106,7 @@ impl Serialize for Force {
         if *self == Self::ALL || *self == Self::NONE {
             return serializer.serialize_bool(self.exists);
         }
-        let lifted = [self.exists, self.placeholder, self.already_applied];
+        let lifted = [self.exists, self.placeholder, self.already_applied, self.name];
         serializer.collect_seq(Self::NAMES.iter().zip(lifted).filter(|(_, on)| *on).map(|(n, _)| n))
     }
 }

@@ -102,6 +102,9 @@ fn validate_replace(replace: &Replace) -> Result<()> {
     if choices.into_iter().filter(|&chosen| chosen).count() > 1 {
         refuse!(Malformed, "give only one of `all`, `occurrence` and `first`");
     }
+    if replace.expect_count.is_some() && !replace.all {
+        refuse!(Malformed, "`expect_count` needs `all`");
+    }
     if replace.occurrence == Some(0) || replace.first == Some(0) {
         refuse!(Malformed, "`occurrence` and `first` count from 1");
     }

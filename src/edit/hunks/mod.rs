@@ -3,6 +3,7 @@
 mod anchors;
 mod by_line;
 mod in_order;
+mod past_end;
 
 use std::ops::Range;
 
@@ -62,7 +63,26 @@ fn between_lines(offset: usize) -> Found {
     Found { range: offset..offset, how: How::Exact, reindented: false }
 }
 
+/// Places `hunks`. If the last one misses, a blank line at its end may lie past the file's end.
 pub(super) fn place(
+    document: &mut Document,
+    options: &FileOptions<'_>,
+    style: HunkStyle,
+    hunks: &[Hunk],
+) -> Result<Outcome> {
+    place_as_written(document, options, style, hunks).or_else(|miss| {
+        let Some((last, earlier)) = hunks.split_last() else { return Err(miss) };
+        let last_missed =
+            miss.reason() == Reason::NoMatch && miss.data("hunk") == Some(earlier.len());
+        match past_end::without_blank_line(last).filter(|_| last_missed && !options.exact) {
+            Some(last) => place_as_written(document, options, style, &[earlier, &[last]].concat())
+                .map_err(|error| if error.reason() == Reason::NoMatch { miss } else { error }),
+            None => Err(miss),
+        }
+    })
+}
+
+fn place_as_written(
     document: &mut Document,
     options: &FileOptions<'_>,
     style: HunkStyle,

@@ -36,7 +36,8 @@ pub(super) fn choose<T>(
             free_from = if is_free { range.end } else { free_from };
             is_free
         });
-        return Ok(apart.take(edit.first.unwrap_or(usize::MAX)).collect());
+        let places: Vec<T> = apart.take(edit.first.unwrap_or(usize::MAX)).collect();
+        return check_count(edit, places.len()).map(|()| places);
     }
     let first_two: Vec<T> = matches.by_ref().take(2).collect();
     if first_two.len() < 2 {
@@ -62,4 +63,17 @@ pub(super) fn choose<T>(
         1 => Ok(on_hinted_line),
         _ => Err(ambiguous(context, "the old text", starts.into_iter(), HOW_TO_CHOOSE)),
     }
+}
+
+/// Refuses if the edit says how many occurrences there are, and is wrong.
+fn check_count(edit: &Replace, count: usize) -> Result<()> {
+    let Some(expected) = edit.expect_count.filter(|&expected| expected != count) else {
+        return Ok(());
+    };
+    let reason = if count < expected { Reason::NoMatch } else { Reason::Ambiguous };
+    let message = format!(
+        "the edit expects {expected} occurrences of the old text, but the file has {count}; \
+         correct the number or the text"
+    );
+    Err(ToolError::new(reason, message).with_data("occurrences", count))
 }

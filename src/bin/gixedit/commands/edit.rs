@@ -106,7 +106,7 @@ pub struct Options {
     /// tolerant, or exact: identical bytes only, and new text as it is
     #[arg(long = "match", value_name = "MODE")]
     matching: Option<Matching>,
-    /// Lift refusals: all, or some of exists,placeholder,already_applied
+    /// Lift refusals: all, or some of exists,placeholder,already_applied,name
     #[arg(long, value_name = "REFUSALS")]
     #[arg(num_args = 0..=1, require_equals = true, default_missing_value = "true")]
     force: Option<Force>,
