@@ -6,11 +6,18 @@ use super::{Fault, Parsed, Source, after_closing, after_comment, line_start, nes
 use crate::check::Language;
 use crate::path::TreePath;
 
-/// How the names start of the files and folders whose programs allow comments.
-const LENIENT: &str = ".devcontainer .vscode .zed api-extractor appsettings biome.json cspell \
-    deno.json devcontainer jsconfig jsdoc.json keybindings.json language-configuration.json \
-    launchsettings.json nx.json pyrightconfig.json renovate.json rush.json tsconfig tsdoc.json \
-    tslint.json turbo.json typedoc.json wrangler.json";
+/// How the names start, a leading dot aside, of files whose programs accept comments.
+const LENIENT_FILES: &str = "angular.json api-extractor appsettings argv.json babel.config. \
+    basedpyrightconfig biome. cmakesettings. coc-settings. cspell database.rules. deno. \
+    devcontainer dprint. eas.json firebase.json global.json heft.json host.json jscpd. jsconfig \
+    jsdoc. keybindings. knip. language-configuration. launch.json launchsettings. lerna.json \
+    local.settings. nx.json ocelot. omnisharp. opencode. project.json pyrightconfig. renovate. \
+    rush. tasks.json tsconfig tsdoc. tsfmt. turbo. typedoc. wrangler.";
+/// How such names end.
+const LENIENT_ENDS: &str = ".jsonc lint.json -theme.json .tsconfig.json";
+/// The folders, a leading dot aside, in which every JSON file may have comments.
+const LENIENT_FOLDERS: &str = "code-oss cursor devcontainer gemini opencode rush theia vscode \
+    vscodium windsurf zed";
 
 pub(super) fn parse(Source { path, text, earlier }: Source<'_>) -> Parsed {
     nesting::check(Language::Json, text)?;
@@ -22,12 +29,14 @@ pub(super) fn parse(Source { path, text, earlier }: Source<'_>) -> Parsed {
 }
 
 fn allows_comments(path: &TreePath) -> bool {
-    let path = path.as_str().to_ascii_lowercase();
-    let is_known = |name: &str| {
-        LENIENT.split(' ').any(|start| name.starts_with(start))
-            || (name.starts_with('.') && name.ends_with("rc.json"))
-    };
-    path.ends_with(".jsonc") || path.split('/').any(is_known)
+    let plain = |path: &TreePath| path.name().trim_start_matches('.').to_ascii_lowercase();
+    let name = plain(path);
+    let is_lenient = |folder| LENIENT_FOLDERS.split(' ').any(|known| known == plain(&folder));
+    LENIENT_FILES.split(' ').any(|start| name.starts_with(start))
+        || LENIENT_ENDS.split(' ').any(|end| name.ends_with(end))
+        || (path.name().starts_with('.') && (name.ends_with("rc.json") || name.contains("lint")))
+        || path.ancestors().any(is_lenient)
+        || path.as_str().ends_with("User/settings.json")
 }
 
 fn strict(text: &str) -> Parsed {

@@ -32,7 +32,7 @@ fn needed(language: Language, text: &str) -> u64 {
     // What a level took at most in an unoptimised build, with half as much again or more.
     let (costly, costly_step, step): (&[u8], u64, u64) = match language {
         Language::Rust => (b"([{<&*", 88 << 10, 24 << 10),
-        Language::Python => (b"([{", 4 << 10, 512),
+        Language::Python => (b"([{", 24 << 10, 16 << 10),
         _ => (b"([{<", 8 << 10, 3 << 10),
     };
     let (mut size, mut last, mut is_after_gap) = (BASE, b';', false);

@@ -1,5 +1,9 @@
 //! YAML, read as events only, so that tags need no meaning and aliases are never expanded.
 
+use std::borrow::Cow;
+use std::sync::LazyLock;
+
+use regex::{Captures, Regex};
 use saphyr_parser::{Event, Marker, Parser};
 
 use super::nesting::{MAX_DEPTH, too_deep};
@@ -11,12 +15,27 @@ use crate::text::lines::Lines;
 const RETRY_BUDGET: usize = 8 << 20;
 
 pub(super) fn parse(path: &TreePath, text: &str) -> Parsed {
-    let Err(fault) = events(text) else { return Ok(()) };
-    if is_template(path, text) || is_only_under_indented(text, &fault) {
-        Ok(())
-    } else {
-        Err(fault)
+    if events(text).is_ok() || is_template(path, text) {
+        return Ok(());
     }
+    let text = fill_placeholders(text);
+    events(&text).or_else(|fault| is_only_under_indented(&text, &fault).then_some(()).ok_or(fault))
+}
+
+/// Writes letters over the placeholders that a build fills in, so every byte keeps its place.
+fn fill_placeholders(text: &str) -> Cow<'_, str> {
+    // `${{ }}` is matched only to be kept: GitHub Actions reads the YAML before it fills that in.
+    static PLACEHOLDER: LazyLock<Result<Regex, regex::Error>> = LazyLock::new(|| {
+        Regex::new(
+            r"(?x-u) \$\{\{ | @@?[\w.-]+@@? | %[\w.():-]+% | \$\{[\w.:=?/+-]+\}
+            | \{\{ (?u:[^{}\n])+ \}\} | \{% (?u:[^%\n])+ %\} | <% (?u:[^%\n])+ %>",
+        )
+    });
+    let Ok(placeholder) = &*PLACEHOLDER else { return text.into() };
+    placeholder.replace_all(text, |found: &Captures<'_>| match &found[0] {
+        kept @ "${{" => kept.to_owned(),
+        filled => "x".repeat(filled.len()),
+    })
 }
 
 /// The specification wants the further lines of a bracketed or quoted value indented. The widely
