@@ -31,12 +31,11 @@
 //! | none | Parsing, matching and the memory target. Builds for `wasm32`. |
 //! | `fs` | Files on disk. |
 //! | `git` | Checkout, status and commit, the `branch:` and `pr:` targets, and `.gitattributes`. |
-//! | `syntax` | The parsers behind a request's `check`. |
+//! | `syntax` | The parsers behind a request's `check`, `symbol` edits and [`outline`]. |
 //! | `forge` | The `github:` and `gitea:` targets. |
 //! | `schema` | JSON Schemas of the request types, through `schemars`. |
 //! | `cli` | The `gixedit` binary. |
 
-mod check;
 mod diff;
 mod edit;
 mod engine;
@@ -54,6 +53,7 @@ mod policy;
 mod reply;
 mod request;
 mod reserve;
+mod syntax;
 mod sys;
 pub mod target;
 mod text;
@@ -74,4 +74,5 @@ pub use request::{
     Check, Edit, Force, Hunk, HunkStyle, Limits, Matching, OnStale, Replace, Request, Text,
 };
 pub use reserve::{Conflict, Release, Reservation, Reserve};
+pub use syntax::{Symbol, SymbolKind, outline};
 pub use text::preview::{PREVIEW_LINES, preview};

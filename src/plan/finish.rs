@@ -2,14 +2,14 @@
 
 use std::collections::BTreeMap;
 
-use super::Plan;
 use super::file::PlannedFile;
 use super::overlay::{Draft, Slot};
 use super::planner::Planner;
+use super::{Plan, check};
+use crate::Result;
 use crate::path::TreePath;
 use crate::text::splice::Splice;
 use crate::tree::{Blob, Mode};
-use crate::{Result, check};
 
 impl Planner<'_> {
     pub(super) fn finish(mut self) -> Result<Plan> {

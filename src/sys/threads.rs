@@ -77,3 +77,19 @@ pub(crate) fn while_hashing<T>(
         work()
     })
 }
+
+/// Where no thread can be started, how many bytes of the caller's stack may be used.
+///
+/// Rust gives a WebAssembly module 1 MiB.
+#[cfg(feature = "syntax")]
+pub(crate) const FIXED_STACK: Option<u64> =
+    if cfg!(target_family = "wasm") { Some(768 << 10) } else { None };
+
+/// Runs `work` on a new thread with a stack of `size` bytes, unless the system refuses one.
+#[cfg(feature = "syntax")]
+pub(crate) fn with_stack<T: Send>(size: usize, work: impl FnOnce() -> T + Send) -> Option<T> {
+    std::thread::scope(|scope| {
+        let thread = std::thread::Builder::new().stack_size(size).spawn_scoped(scope, work).ok()?;
+        Some(thread.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)))
+    })
+}

@@ -108,7 +108,7 @@ fn a_sensitive_files_text_is_not_shown() {
 }
 
 /// A file's name, and text that nests once more for each repeat of its second and fourth part.
-const NESTINGS: [[&str; 5]; 28] = [
+const NESTINGS: [[&str; 5]; 31] = [
     ["a.json", "", "[", "", "]"],
     ["a.jsonc", "/**/", "{\"a\":", "1", "}"],
     ["a.toml", "a = ", "[", "", "]"],
@@ -127,7 +127,10 @@ const NESTINGS: [[&str; 5]; 28] = [
     ["a.js", "", "a => ", "1", ""],
     ["a.js", "", "new ", "A", ""],
     ["a.js", "", "a ? b : ", "c", ""],
+    ["a.js", "", "{if (a) /}/;", "", "}"],
+    ["a.js", "", "`}${", "a", "}`"],
     ["a.jsx", "", "<a>", "", "</a>"],
+    ["a.tsx", "", "<a b='/>'>it's ){", "c", "}</a>\n"],
     ["a.ts", "type A = ", "B<", "C", ">"],
     ["a.ts", "type A = ", "keyof ", "B", ""],
     ["a.ts", "", "a <\n", "b", ""],
@@ -161,9 +164,10 @@ fn nesting_that_is_not_refused_has_stack_enough() {
         ["a.rs", "type A = ", "B<C,", "D", ">\n"],
         ["a.rs", "type A = ", "&\n", "B", ""],
         ["a.js", "", "if (a) b; else\n", "c", ""],
-        ["a.js", "", "{if (a) /}/;", "", "}"],
+        ["a.js", "", "if (a) b, c; else\n", "d", ""],
+        ["a.js", "", "if (a) {} else\n", "b", ""],
+        ["a.js", "{}\n/'/; b = ", "!\n", "c", ""],
         ["a.js", "", "new\u{feff}\n", "A", ""],
-        ["a.jsx", "", "<a>,", "", "</a>\n"],
         ["a.py", "if a: pass\n", "elif a: pass\n", "", ""],
         ["a.py", "(", "-\n", "1)", ""],
     ];
@@ -185,15 +189,41 @@ fn brackets_in_strings_and_comments_are_no_nesting() {
 
 #[test]
 fn text_that_would_take_forever_does_not() {
-    let warnings = nested(["a.ts", "", "f<(a = ", "b", ")"], 100).unwrap();
-    assert!(warnings[0].starts_with("a.ts: its syntax was not checked"), "{warnings:?}");
+    let refusal = nested(["a.ts", "", "f<(a = ", "b", ")"], 100).unwrap_err();
+    assert!(refusal.message().starts_with("a.ts: its syntax was not checked"), "{refusal}");
     assert!(write("a.js", None, ";\\'".repeat(500_000)).is_err());
 }
 
 #[test]
-fn a_file_too_large_to_check_is_written_with_a_warning() {
-    let warnings = write("a.rs", None, "!\n".repeat(2_000_000)).unwrap();
-    assert_eq!(warnings, ["a.rs: its syntax was not checked, since it is too large"]);
+fn a_file_that_cannot_be_checked_is_refused_or_warned_of() {
+    let edit = Edit::create("a.rs", "&\n".repeat(200_000));
+    let engine = Engine::in_memory([("other", "")]).unwrap();
+    let refusal = engine.apply(&checked(Check::Reject, [edit.clone()])).unwrap_err();
+    assert_eq!(refusal.reason(), Reason::TooLarge);
+    let warnings = engine.apply(&checked(Check::Warn, [edit])).unwrap().warnings;
+    assert!(warnings[0].starts_with("a.rs: its syntax was not checked"), "{warnings:?}");
+}
+
+#[test]
+#[cfg(all(target_os = "linux", feature = "cli"))]
+fn a_long_file_is_checked_under_a_cap_on_memory() {
+    for [name, line] in [
+        ["a.rs", "/// Why.\nfn a() -> Vec<u8> { b(1) }\n"],
+        ["a.py", "def a(): return b.c(1)\n"],
+        ["a.js", "const a = (b) => c(b) / 2 + /[(]/.d\n"],
+        ["a.tsx", "function A<T>() { return b ? <p c={d}>it's (e)</p> : null }\n"],
+    ] {
+        let folder = tempfile::tempdir().unwrap();
+        std::fs::write(folder.path().join(name), line.repeat(10_000) + "\n\n").unwrap();
+        let script =
+            "ulimit -v 500000; exec \"$0\" --json replace \"$1\" \"$2\" \"$2)\" --check reject";
+        let mut shell = std::process::Command::new("sh");
+        shell
+            .args(["-c", script, env!("CARGO_BIN_EXE_gixedit"), name, "\n\n\n"])
+            .current_dir(&folder);
+        let reply: Value = serde_json::from_slice(&shell.output().unwrap().stdout).unwrap();
+        assert_eq!(reply["data"]["reason"], "syntax", "{reply}");
+    }
 }
 
 /// `GIXEDIT_SYNTAX_FILES` names a file that lists one path on each line.

@@ -6,8 +6,8 @@ use std::sync::LazyLock;
 use regex::{Captures, Regex};
 use saphyr_parser::{Event, Marker, Parser};
 
-use super::nesting::{MAX_DEPTH, too_deep};
-use super::{Fault, Parsed, after_closing, offset_of};
+use super::depth::{MAX_DEPTH, too_deep};
+use super::{Fault, Parsed, after_closing_quote, offset_of};
 use crate::path::TreePath;
 use crate::text::lines::Lines;
 
@@ -72,7 +72,7 @@ fn is_only_under_indented(text: &str, first: &Fault) -> bool {
 /// The offset after the quoted text at `start`, or `start` if it has no end.
 fn after_quoted(bytes: &[u8], start: usize) -> usize {
     if bytes.get(start) == Some(&b'"') {
-        return after_closing(bytes, start + 1, b"\"", false).unwrap_or(start);
+        return after_closing_quote(bytes, start + 1).unwrap_or(start);
     }
     // Within single quotes a quote is doubled, so the last is an even one that no other follows.
     let quotes = memchr::memchr_iter(b'\'', &bytes[start..]).map(|found| start + found + 1);

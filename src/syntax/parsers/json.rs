@@ -2,8 +2,8 @@
 
 use serde::de::IgnoredAny;
 
-use super::{Fault, Parsed, Source, after_closing, after_comment, line_start, nesting};
-use crate::check::Language;
+use super::depth::{MAX_DEPTH, too_deep};
+use super::{Fault, Parsed, Source, after_closing_quote, after_comment, line_start};
 use crate::path::TreePath;
 
 /// How the names start, a leading dot aside, of files whose programs accept comments.
@@ -19,11 +19,12 @@ const LENIENT_ENDS: &str = ".jsonc lint.json -theme.json .tsconfig.json";
 const LENIENT_FOLDERS: &str = "code-oss cursor devcontainer gemini opencode rush theia vscode \
     vscodium windsurf zed";
 
-pub(super) fn parse(Source { path, text, earlier }: Source<'_>) -> Parsed {
-    nesting::check(Language::Json, text)?;
+pub(super) fn parse(Source { path, text, earlier, .. }: Source<'_>) -> Parsed {
+    let plain = without_extensions(text)?;
     let had_comments = || earlier.is_some_and(|old| strict(old).is_err());
     strict(text).or_else(|fault| match allows_comments(path) || had_comments() {
-        true => lenient(text),
+        true if plain.trim_ascii().is_empty() => Ok(()),
+        true => strict(&String::from_utf8_lossy(&plain)),
         false => Err(fault),
     })
 }
@@ -49,8 +50,10 @@ fn strict(text: &str) -> Parsed {
 }
 
 /// Blanks the comments and trailing commas, so that every other byte keeps its place.
-fn lenient(text: &str) -> Parsed {
-    let (mut bytes, mut at) = (text.as_bytes().to_vec(), 0);
+///
+/// It also refuses too many open brackets, which the parser would skip.
+fn without_extensions(text: &str) -> Parsed<Vec<u8>> {
+    let (mut bytes, mut at, mut depth) = (text.as_bytes().to_vec(), 0, 0_usize);
     // The last byte that counts, and the comma that follows a value.
     let (mut last, mut comma) = (b',', None);
     while let Some(&byte) = bytes.get(at) {
@@ -66,11 +69,17 @@ fn lenient(text: &str) -> Parsed {
             comma = (byte == b',' && !b",[{".contains(&last)).then_some(at);
             last = byte;
         }
+        match byte {
+            b'[' | b'{' if depth == MAX_DEPTH => return Err(too_deep(at)),
+            b'[' | b'{' => depth += 1,
+            b']' | b'}' => depth = depth.saturating_sub(1),
+            _ => {}
+        }
         at = match byte {
-            b'"' => after_closing(&bytes, at + 1, b"\"", false).unwrap_or(bytes.len()),
+            b'"' => after_closing_quote(&bytes, at + 1).unwrap_or(bytes.len()),
             b'/' => break,
             _ => at + 1,
         };
     }
-    if bytes.trim_ascii().is_empty() { Ok(()) } else { strict(&String::from_utf8_lossy(&bytes)) }
+    Ok(bytes)
 }
