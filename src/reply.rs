@@ -225,6 +225,9 @@ pub enum OperationKind {
     Branch,
     /// Commit files.
     Commit,
+    /// Something that only a newer version of this crate does.
+    #[serde(other)]
+    Other,
 }
 
 /// How an operation ended.
