@@ -47,6 +47,7 @@ mod id;
 mod journal;
 mod locate;
 mod monitor;
+mod pair;
 mod path;
 mod plan;
 mod policy;

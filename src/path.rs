@@ -41,6 +41,24 @@ impl TreePath {
         Ok(Self(if self.is_root() { name.to_owned() } else { format!("{self}/{name}") }))
     }
 
+    /// The file `name` in the state folder, wherever that is. No request can spell such a path.
+    pub fn in_state(name: &str) -> Result<Self> {
+        Self(STATE_FOLDER.to_owned()).join(name)
+    }
+
+    /// For the state folder or a path [in it](Self::in_state), the rest of the path.
+    #[cfg(feature = "fs")]
+    pub fn state_name(&self) -> Option<&str> {
+        let rest = self.0.strip_prefix(STATE_FOLDER)?;
+        if rest.is_empty() { Some(".") } else { rest.strip_prefix('/') }
+    }
+
+    /// The same path with more at the end of its name, which must not be a `/`.
+    #[cfg(feature = "fs")]
+    pub fn with_suffix(&self, suffix: &'static str) -> Self {
+        Self(format!("{self}{suffix}"))
+    }
+
     /// `rest`, taken as starting at this folder.
     pub fn then(&self, rest: &Self) -> Self {
         let slash = if self.is_root() || rest.is_root() { "" } else { "/" };

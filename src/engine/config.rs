@@ -184,13 +184,20 @@ impl Config {
         let mut layout = Layout::discover(current_folder.as_ref(), self.root.as_deref())?;
         let disk = Disk::open(&layout.root)
             .map_err(|error| crate::ToolError::io("open the root", &error))?;
-        let store: Box<dyn Store> = match &self.state {
-            State::BesideTheFiles => Box::new(StateFolder(match bare_repository(&layout) {
+        let folder = match &self.state {
+            State::BesideTheFiles => Some(match bare_repository(&layout) {
                 Some(git_folder) => git_folder.join("gixedit"),
                 None => layout.usual_state_folder(),
-            })),
-            State::Folder(folder) => Box::new(StateFolder(layout.keep_state_in(folder))),
-            State::Memory => Box::<MemoryStore>::default(),
+            }),
+            State::Folder(folder) => {
+                layout.keep_state_in(folder);
+                layout.chosen_state_folder(&layout.top)
+            }
+            State::Memory => None,
+        };
+        let store: Box<dyn Store> = match folder {
+            Some(folder) => Box::new(StateFolder::new(folder, &layout.top)),
+            None => Box::<MemoryStore>::default(),
         };
         self.open_on(Box::new(disk), store, layout)
     }

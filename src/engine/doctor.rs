@@ -95,8 +95,8 @@ impl Engine {
     }
 
     fn examine_state(&self) -> Verdict {
-        let file = self.shared.store.describe("journal");
-        let folder = Path::new(&file).parent().filter(|folder| folder.is_absolute());
+        let folder = self.shared.store.folder();
+        let folder = folder.as_deref();
         let place = folder.map_or("in memory".to_owned(), |folder| folder.display().to_string());
         if folder.is_some_and(|folder| !can_write(folder)) {
             return fault(format!("{place} cannot be written"), "choose another with --state-dir");

@@ -4,7 +4,7 @@ use sha2::{Digest, Sha256};
 
 use super::Engine;
 use crate::journal::Journal;
-use crate::journal::record::Keyed;
+use crate::journal::record::{Keyed, MatchRecord};
 use crate::path::TreePath;
 use crate::{FileChange, Reason, Receipt, Request, Result, ToolError};
 
@@ -36,7 +36,7 @@ impl Engine {
             undone,
 
             files,
-            matches: first.matches,
+            matches: first.matches.into_iter().filter_map(MatchRecord::known).collect(),
             warnings,
             diff,
             commit: record.git.as_ref().and_then(|git| git.commit()),

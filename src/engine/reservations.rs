@@ -1,16 +1,18 @@
 //! Reserving paths, and keeping writes off those that other agents have reserved.
 
-use std::collections::HashSet;
+use std::collections::{BTreeSet, HashSet, VecDeque};
 
 use super::Engine;
 use crate::error::refuse;
 use crate::path::TreePath;
-use crate::reserve::{ANONYMOUS, Ledger, Shelf, anchor};
+use crate::reserve::{ANONYMOUS, Ledger, Shelf, anchor, reach_of};
 use crate::sys::now;
 use crate::tree::Kind;
 use crate::{Conflict, Release, Reservation, Reserve, Result};
 
 const MAX_PATTERNS: usize = 1000;
+/// How many folders `reserve` looks at for nested work trees. A write always finds them.
+const MAX_FOLDERS: usize = 2000;
 
 impl Engine {
     /// Holds paths for an agent, across threads and processes: all of the patterns, or none.
@@ -34,7 +36,11 @@ impl Engine {
     /// ```
     pub fn reserve(&self, wanted: &Reserve) -> Result<Vec<Reservation>> {
         let (agent, wanted) = (self.holder(wanted.agent.as_deref()), self.anchored(wanted)?);
-        self.change_reservations(|ledger| ledger.reserve(agent, &wanted))
+        let folders = self.folders_reached_by(&wanted);
+        self.change_reservations(|ledger| {
+            self.nested_ledgers(&folders).try_for_each(|other| other.check_free(agent, &wanted))?;
+            ledger.reserve(agent, &wanted)
+        })
     }
 
     /// Ends some of an agent's own reservations, and gives them. If one of the ids is not the
@@ -62,8 +68,12 @@ impl Engine {
     /// # Ok::<(), gixedit::ToolError>(())
     /// ```
     pub fn conflicts(&self, wanted: &Reserve) -> Result<Vec<Conflict>> {
-        let agent = self.holder(wanted.agent.as_deref());
-        self.shelf().read(now())?.conflicts(agent, &self.anchored(wanted)?)
+        let (agent, wanted) = (self.holder(wanted.agent.as_deref()), self.anchored(wanted)?);
+        let mut conflicts = self.shelf().read(now())?.conflicts(agent, &wanted)?;
+        for other in self.nested_ledgers(&self.folders_reached_by(&wanted)) {
+            conflicts.extend(other.conflicts(agent, &wanted)?);
+        }
+        Ok(conflicts)
     }
 
     /// Refuses if an agent other than `agent` holds one of `paths`, which start at the root,
@@ -73,8 +83,36 @@ impl Engine {
         agent: Option<&str>,
         paths: impl Iterator<Item = &'p TreePath>,
     ) -> Result<Vec<String>> {
-        let root = self.shared.target.root();
-        self.shelf().read(now())?.admit(self.holder(agent), paths.map(|path| root.then(path)))
+        let paths: Vec<_> = paths.map(|path| self.shared.target.root().then(path)).collect();
+        let folders = paths.iter().flat_map(TreePath::ancestors).collect();
+        let mut warnings = Vec::new();
+        for ledger in [self.shelf().read(now())?].into_iter().chain(self.nested_ledgers(&folders)) {
+            warnings.extend(ledger.admit(self.holder(agent), paths.iter().cloned())?);
+        }
+        Ok(warnings)
+    }
+
+    /// The reservations of the work trees around this one, and of any at one of `folders`.
+    fn nested_ledgers(&self, folders: &BTreeSet<TreePath>) -> impl Iterator<Item = Ledger> + use<> {
+        // Another tree's state may be closed to this user, which must not stop work in this one.
+        let states = self.shared.target.nested_states(folders).into_iter();
+        states.filter_map(|(nesting, store)| Some(Shelf(&*store).read(now()).ok()?.nested(nesting)))
+    }
+
+    /// The folders in which `wanted` could match a path, from the top and shallowest first.
+    fn folders_reached_by(&self, wanted: &Reserve) -> BTreeSet<TreePath> {
+        let (target, reaches) = (&self.shared.target, reach_of(&wanted.patterns));
+        let (mut reached, mut ahead) = (BTreeSet::new(), VecDeque::from([TreePath::default()]));
+        while let Some(folder) = ahead.pop_front().filter(|_| reached.len() < MAX_FOLDERS) {
+            let entries = target.list(&folder).unwrap_or_default().into_iter();
+            let inner =
+                entries.filter(|it| it.kind == Kind::Folder).flat_map(|it| folder.join(&it.name));
+            for inner in inner.filter(|inner| reaches(&target.root().then(inner))) {
+                reached.insert(target.root().then(&inner));
+                ahead.push_back(inner);
+            }
+        }
+        reached
     }
 
     fn change_reservations(

@@ -1,16 +1,19 @@
 //! One operation from the lock to its record: recover, look up the key, plan, write.
 
 use std::collections::BTreeMap;
+use std::time::Duration;
 
 use super::Engine;
-use crate::journal::record::{Entry, Keyed, Record};
+use crate::journal::record::{Entry, Keyed, MatchRecord, Record};
 use crate::journal::{Journal, Settings};
 use crate::path::TreePath;
 use crate::sys::threads::while_hashing;
 use crate::sys::unique_id;
 use crate::target::{Held, Job};
 use crate::tree::Blob;
-use crate::{OperationKind, Plan, PlannedFile, Receipt, Request, Result, ToolError};
+use crate::{
+    FileId, OperationKind, Plan, PlannedFile, Reason, Receipt, Request, Result, ToolError,
+};
 
 /// How many of a refused request's paths are recorded.
 pub(super) const MAX_NAMED: usize = 100;
@@ -41,7 +44,10 @@ impl Engine {
 
     pub(super) fn take_turn(&self) -> Result<Turn<'_>> {
         self.shared.check_writable()?;
-        let lock = self.shared.target.lock(self.shared.config.lock_timeout, &self.monitor)?;
+        self.recover(self.shared.target.lock(self.shared.config.lock_timeout, &self.monitor)?)
+    }
+
+    fn recover<'a>(&'a self, lock: Box<dyn Held + 'a>) -> Result<Turn<'a>> {
         let mut journal = self.open_journal(true)?;
         if journal.unfinished().next().is_some() {
             self.shared.target.recover(&mut journal)?;
@@ -50,17 +56,47 @@ impl Engine {
         Ok(Turn { engine: self, journal, _lock: lock })
     }
 
-    /// Finishes an interrupted operation before something is read. If it may not, it gives a
-    /// warning.
+    /// The lock, if this engine may write and nobody holds it. A read never waits for it.
+    fn lock_if_free(&self) -> Option<Box<dyn Held + '_>> {
+        self.shared.check_writable().ok()?;
+        self.shared.target.lock(Duration::ZERO, &self.monitor).ok()
+    }
+
+    /// Finishes an interrupted operation before something is read. If its writer is still alive,
+    /// or this engine may not write, it gives a warning.
     pub(super) fn recover_for_reading(&self) -> Result<Option<String>> {
         // A journal that cannot be read is no reason to hide the files.
         if !self.journal().is_ok_and(|journal| journal.unfinished().next().is_some()) {
             return Ok(None);
         }
-        if self.shared.config.read_only {
-            return Ok(Some(UNFINISHED.to_owned()));
+        match self.lock_if_free().map(|lock| self.recover(lock)) {
+            Some(Ok(_)) => Ok(None),
+            // Only a newer version can recover it.
+            Some(Err(error)) if error.reason() == Reason::Unsupported => {
+                Ok(Some(error.message().to_owned()))
+            }
+            Some(Err(error)) => Err(error),
+            None => Ok(Some(UNFINISHED.to_owned())),
         }
-        self.take_turn().map(|_| None)
+    }
+
+    /// Keeps a viewed version, so that a request can name it as its `base` after the file changes.
+    /// Gives warnings.
+    pub(super) fn remember(
+        &self,
+        path: &TreePath,
+        id: &FileId,
+        bytes: &[u8],
+    ) -> Result<Vec<String>> {
+        self.shared.check_writable()?;
+        let is_new = self.journal()?.remember(path, id, bytes)?;
+        // While a writer is at work the copy goes uncounted, which only delays the next sweep.
+        let Some(_lock) = is_new.then(|| self.lock_if_free()).flatten() else {
+            return Ok(Vec::new());
+        };
+        let mut journal = self.open_journal(true)?;
+        journal.count_remembered(bytes.len())?;
+        journal.sweep(None)
     }
 
     /// A new record for `options`, which are a request's.
@@ -103,21 +139,23 @@ impl Turn<'_> {
         warnings.extend(holds.into_iter().filter(|hold| !plan.warnings.contains(hold)));
         record.undoes = plan.undoes.clone();
         if let Some(key) = &mut record.key {
-            (key.matches, key.warnings) = (plan.matches.clone(), warnings.clone());
+            key.matches = plan.matches.iter().cloned().map(MatchRecord::new).collect();
+            key.warnings.clone_from(&warnings);
         }
         let job = Job { plan, read, record, monitor: &self.engine.monitor };
         let [old_ids, new_ids] = [PlannedFile::old_id, PlannedFile::new_id]
             .map(|id| move || plan.files.iter().for_each(|file| _ = id(file)));
         let bytes = plan.files.iter().map(PlannedFile::len).sum();
         while_hashing(bytes, &[&old_ids, &new_ids], || write(job, &mut self.journal))?;
-        warnings.extend(self.sweep());
+        warnings.extend(self.sweep(&id));
         Ok(Receipt { id: Some(id), warnings, ..plan.receipt() })
     }
 
-    /// Drops old content past the limit. A failure to is only a warning.
-    pub fn sweep(&mut self) -> Option<String> {
-        let error = self.journal.sweep().err()?;
-        Some(format!("old history could not be dropped: {}", error.message()))
+    /// Drops old content after the operation `id`, and gives warnings. A failure is only one more.
+    pub fn sweep(&mut self, id: &str) -> Vec<String> {
+        let failed =
+            |error: ToolError| format!("old history could not be dropped: {}", error.message());
+        self.journal.sweep(Some(id)).unwrap_or_else(|error| vec![failed(error)])
     }
 
     /// Puts a refusal on record. If even that fails, the refusal is still what the caller needs.
@@ -130,7 +168,7 @@ impl Turn<'_> {
         let last = self.journal.newest_first().next().and_then(Result::ok);
         let is_recorded = last.is_some_and(|last| last.record.id == record.id);
         if !is_recorded && self.journal.unfinished().next().is_none() {
-            record.refusal = Some(error.reason());
+            record.refusal = Some(error.reason().into());
             record.named = named
                 .take(MAX_NAMED)
                 .map(|path| self.engine.shared.target.root().then(&path))

@@ -5,8 +5,8 @@ use super::commits::Work;
 use super::past::Past;
 use super::turn::UNFINISHED;
 use crate::error::refuse;
-use crate::journal::Journal;
 use crate::journal::record::{FileRecord, Record, State};
+use crate::journal::{Journal, needs_upgrade};
 use crate::plan::{Content, Done, Planner};
 use crate::text::splice::Splice;
 use crate::{OperationKind, Outcome, Plan, Reason, Receipt, Request, Result, ToolError};
@@ -77,7 +77,7 @@ impl Engine {
         for finished in journal.newest_first() {
             let (outcome, record) = finished.map(|finished| (finished.outcome, finished.record))?;
             let is_change = outcome == Outcome::Applied
-                && record.kind != OperationKind::Undo
+                && record.kind() != OperationKind::Undo
                 && record.is_a_change();
             let is_own = (agent.is_none() || record.agent == *agent)
                 && record.paths().all(|path| path.is_inside(root))
@@ -96,6 +96,9 @@ impl Engine {
         let (id, root) = (&record.id, self.shared.target.root());
         if journal.is_undone(id)? {
             return Err(already_undone(id));
+        }
+        if record.kind() == OperationKind::Other {
+            return Err(needs_upgrade(format_args!("undo {id}")));
         }
         let state =
             |state: &Option<State>| state.as_ref().map(|state| (state.id.clone(), state.mode));

@@ -105,24 +105,16 @@ impl Engine {
         let start = text.forward(text.first, first - 1);
         let id = FileId::of(hash_kind, &blob.bytes);
         // Without the copy, a later `base` is only unknown, so a failure must not cost the view.
-        let _ = in_place.map(|target| self.remember(&target.root().then(&path), &id, &blob.bytes));
+        let swept = in_place
+            .filter(|_| blob.bytes.len() <= MAX_REMEMBERED)
+            .and_then(|target| self.remember(&target.root().then(&path), &id, &blob.bytes).ok());
         Ok(View {
             id,
-            warnings: warning.into_iter().collect(),
+            warnings: warning.into_iter().chain(swept.unwrap_or_default()).collect(),
             path: path.to_string(),
             lines: [first, last].map(|line| line.min(total_lines)),
             total_lines,
             text: decoded[start..text.forward(start, last - first + 1)].to_owned(),
         })
-    }
-
-    /// Keeps a viewed version, so that a request can name it as its `base` after the file changes.
-    fn remember(&self, path: &TreePath, id: &FileId, bytes: &[u8]) -> Result<()> {
-        if bytes.len() > MAX_REMEMBERED || self.journal()?.remembers(path, id, bytes.len()) {
-            return Ok(());
-        }
-        let mut turn = self.take_turn()?;
-        turn.journal.remember(path, id, bytes)?;
-        turn.journal.sweep()
     }
 }

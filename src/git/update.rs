@@ -16,7 +16,6 @@ use crate::journal::git_record::{Details, GitRecord};
 use crate::journal::record::State;
 use crate::path::TreePath;
 use crate::sys::threads::in_parallel;
-use crate::tree::Stamp;
 use crate::{FileId, Result};
 
 /// What a path of the work tree is to become.
@@ -80,8 +79,8 @@ pub(crate) enum Keep {
 /// Everything to write.
 pub(crate) struct Update {
     pub clearing: Clearing,
-    /// Each file that goes: what it looked like, and what to keep of it.
-    pub displaced: BTreeMap<TreePath, (Stamp, Keep)>,
+    /// Each file that goes: what to keep of it.
+    pub displaced: BTreeMap<TreePath, Keep>,
     pub attributes: AttributeFiles,
     /// Blobs that the index alone refers to, and no longer will.
     pub unstaged: Vec<(TreePath, ObjectId)>,
@@ -102,7 +101,7 @@ impl Update {
 
     /// The paths that lose something which is in no commit.
     pub fn saved(&self) -> Vec<&TreePath> {
-        let files = self.displaced.iter().filter(|(_, (_, keep))| *keep == Keep::OnlyCopy);
+        let files = self.displaced.iter().filter(|(_, keep)| **keep == Keep::OnlyCopy);
         let mut paths: Vec<_> =
             files.map(|(path, _)| path).chain(self.unstaged.iter().map(|(path, _)| path)).collect();
         paths.sort();
@@ -182,7 +181,7 @@ impl Workspace<'_> {
         &mut self,
         clearing: &Clearing,
         details: &mut Details,
-    ) -> Result<BTreeMap<TreePath, (Stamp, Keep)>> {
+    ) -> Result<BTreeMap<TreePath, Keep>> {
         let files: Vec<_> = clearing.displaced.iter().collect();
         let (top, hash, limits) = (self.probe.top(), self.repo.hash_kind(), self.policy.limits);
         let states = in_parallel(&files, |files| {
@@ -210,7 +209,7 @@ impl Workspace<'_> {
                 }
                 _ => Keep::OnlyCopy,
             };
-            displaced.insert(path.clone(), (found.stamp, keep));
+            displaced.insert(path.clone(), keep);
             details.files.insert(path.clone(), [Some(state), None]);
         }
         Ok(displaced)

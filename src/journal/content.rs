@@ -17,6 +17,9 @@ pub(super) const VERSION: &str = "version-";
 /// The only copy of a deleted file, which is kept for longer.
 pub(super) const DESTROYED: &str = "destroyed-";
 
+/// The least room that a file takes, which counts when there are many small ones.
+pub(super) const BLOCK: usize = 4096;
+
 pub(super) fn content_name(number: u64) -> String {
     format!("{CONTENT}{number}")
 }
@@ -28,7 +31,13 @@ pub(super) fn copy_prefix(kind: &str, path: &TreePath) -> String {
 
 /// A copy is named by its path too, so that an id alone never leads to another file's text.
 pub(super) fn copy_name(kind: &str, path: &TreePath, id: &str) -> String {
-    copy_prefix(kind, path) + id.get(..ID_DIGITS).unwrap_or(id)
+    copy_prefix(kind, path) + id
+}
+
+/// Every name that a copy can have. The first release named copies by the start of their id.
+pub(super) fn copy_names(path: &TreePath, id: &str) -> impl Iterator<Item = String> {
+    let ids = [id, id.get(..ID_DIGITS).unwrap_or(id)];
+    ids.into_iter().flat_map(move |id| [DESTROYED, VERSION].map(|kind| copy_name(kind, path, id)))
 }
 
 /// Splices with the bytes that they remove, so that they can be applied in either direction.
@@ -91,12 +100,12 @@ impl Journal<'_> {
             file.resize(0)?;
         }
         file.write_at(0, bytes)?;
-        // Each file takes up at least a block, which counts when there are many small ones.
-        self.count_stored(bytes.len().max(4096));
+        self.count_stored(bytes.len().max(BLOCK));
         if self.settings.sync { file.sync() } else { Ok(()) }
     }
 
-    pub(super) fn count_stored(&mut self, bytes: usize) {
+    /// Counts bytes towards the next sweep.
+    pub fn count_stored(&mut self, bytes: usize) {
         if let Some(files) = &mut self.files {
             files.index.summary.unswept = files.index.summary.unswept.saturating_add(bytes as u64);
         }

@@ -100,6 +100,12 @@ pub(super) fn details_names(id: &str) -> [String; 2] {
 }
 
 impl Journal<'_> {
+    /// A version that a checkout has kept, unless it was dropped.
+    #[cfg(feature = "fs")]
+    pub fn saved(&self, path: &TreePath, id: &str) -> Option<Vec<u8>> {
+        self.version(path, id, crate::id::HashKind::of_id(id))
+    }
+
     /// The details of an operation, unless they were dropped.
     pub fn details(&self, id: &str) -> Option<Details> {
         serde_json::from_slice(&details_names(id).iter().find_map(|name| self.read_file(name))?)
@@ -136,10 +142,5 @@ impl Journal<'_> {
         let name =
             super::content::copy_name(if is_only_copy { DESTROYED } else { VERSION }, path, id);
         self.write_file(&name, bytes).map_err(|error| self.failure(error))
-    }
-
-    /// What [`save`](Self::save) kept, unless it was dropped.
-    pub fn saved(&self, path: &TreePath, id: &str) -> Option<Vec<u8>> {
-        self.version(path, id, crate::id::HashKind::of_id(id))
     }
 }

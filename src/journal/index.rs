@@ -2,14 +2,19 @@
 //! through.
 //!
 //! It is only a cache. If it is missing, damaged or ahead of the journal, it is built again.
+//!
+//! Readers take no lock. So a file is never emptied or rearranged, only replaced by a new one: a
+//! reader that has the old one open goes on getting right answers from it.
 
+use std::collections::HashMap;
 use std::io;
 
 use sha1::{Digest, Sha1};
 
 use crate::path::TreePath;
-use crate::sys::store::StateFile;
+use crate::sys::store::{Access, MemoryFile, StateFile, Store};
 
+const FILE: &str = "index";
 const MAGIC: u64 = u64::from_le_bytes(*b"GXindex1");
 const HEADER: u64 = 64;
 const SLOT: u64 = 16;
@@ -17,7 +22,8 @@ const SLOT: u64 = 16;
 const GROUP: u64 = 8;
 const FIRST_CAPACITY: u64 = 1024;
 
-/// The number of hex digits by which a version is found: the fewest that `base` may give.
+/// The number of hex digits by which a version is found: the fewest that `base` may give. Two
+/// versions can share them, so whatever is found is checked against its whole id.
 pub(super) const ID_DIGITS: usize = 7;
 
 /// What can be looked up. Each leads to the newest applied record that it fits.
@@ -64,42 +70,46 @@ pub(super) struct Summary {
     pub unswept: u64,
 }
 
-pub(super) struct Index {
+pub(super) struct Index<'a> {
+    store: &'a dyn Store,
     file: Box<dyn StateFile>,
+    /// For a reader, which may not write the file: the slots that the file still lacks.
+    unsaved: Option<HashMap<u64, u64>>,
     pub summary: Summary,
     capacity: u64,
     used: u64,
 }
 
-impl Index {
-    /// The index in `file`, or the file back if it holds no intact one that fits `journal`.
-    pub fn load(
-        file: Box<dyn StateFile>,
+impl<'a> Index<'a> {
+    /// Opens the saved index, or an empty one if that is damaged or does not fit `journal`.
+    pub fn open(
+        store: &'a dyn Store,
         journal: &dyn StateFile,
-    ) -> io::Result<Result<Self, Box<dyn StateFile>>> {
-        let size = file.size()?;
-        let header = if size >= HEADER { file.read(0, HEADER)? } else { Vec::new() };
-        // Taken after the header, so that a writer in between cannot make the index seem ahead.
-        let journal_size = journal.size()?;
-        Ok(match words(&header).collect::<Vec<_>>()[..] {
-            [MAGIC, covered, dropped_before, content_file, unswept, capacity, used, crc]
-                if crc == u64::from(crc32fast::hash(&header[..56]))
-                    && covered <= journal_size
-                    && capacity >= FIRST_CAPACITY
-                    && capacity.is_power_of_two()
-                    && (size - HEADER) / SLOT == capacity =>
+        is_writable: bool,
+    ) -> io::Result<Self> {
+        let unsaved = (!is_writable).then(HashMap::new);
+        if let Some(file) =
+            store.open(FILE, if is_writable { Access::Write } else { Access::Read })?
+        {
+            let size = file.size()?;
+            let header = if size >= HEADER { file.read(0, HEADER)? } else { Vec::new() };
+            if let [MAGIC, covered, dropped_before, content_file, unswept, capacity, used, crc] =
+                words(&header).collect::<Vec<_>>()[..]
+                && crc == u64::from(crc32fast::hash(&header[..56]))
+                // Taken after the header, so that a writer in between cannot make it seem ahead.
+                && covered <= journal.size()?
+                && capacity >= FIRST_CAPACITY
+                && capacity.is_power_of_two()
+                && (size - HEADER) / SLOT == capacity
             {
                 let summary = Summary { covered, dropped_before, content_file, unswept };
-                Ok(Self { file, summary, capacity, used })
+                return Ok(Self { store, file, unsaved, summary, capacity, used });
             }
-            _ => Err(file),
-        })
-    }
-
-    pub fn empty(file: Box<dyn StateFile>) -> io::Result<Self> {
-        file.resize(0)?;
+        }
+        let file = if is_writable { new_file(store)? } else { Box::<MemoryFile>::default() };
         file.resize(HEADER + FIRST_CAPACITY * SLOT)?;
-        Ok(Self { file, summary: Summary::default(), capacity: FIRST_CAPACITY, used: 0 })
+        let (summary, capacity) = (Summary::default(), FIRST_CAPACITY);
+        Ok(Self { store, file, unsaved, summary, capacity, used: 0 })
     }
 
     /// Writes the summary. With `sync`, the slots that it vouches for are made durable first.
@@ -116,13 +126,22 @@ impl Index {
     }
 
     pub fn get(&self, name: Name<'_>) -> io::Result<Option<u64>> {
-        Ok(self.probe(name.hash())?.and_then(|(_, offset)| offset))
+        let hash = name.hash();
+        match self.unsaved.as_ref().and_then(|unsaved| unsaved.get(&hash)) {
+            Some(&offset) => Ok(Some(offset)),
+            None => Ok(self.probe(hash)?.and_then(|(_, offset)| offset)),
+        }
     }
 
     pub fn set(&mut self, name: Name<'_>, offset: u64) -> io::Result<()> {
         let hash = name.hash();
+        if let Some(unsaved) = &mut self.unsaved {
+            unsaved.insert(hash, offset);
+            return Ok(());
+        }
         loop {
             match self.probe(hash)? {
+                // At most half full, so that a search ends in its first group or soon after.
                 Some((slot, earlier)) if 2 * self.used < self.capacity => {
                     self.used += u64::from(earlier.is_none());
                     return self.file.write_at(
@@ -150,7 +169,7 @@ impl Index {
         Ok(None)
     }
 
-    /// The header is void meanwhile, so a crash here only costs a rebuild.
+    /// The new file has no header until it is whole, so a crash here only costs a rebuild.
     fn grow(&mut self) -> io::Result<()> {
         let old = self.file.read(HEADER, self.capacity * SLOT)?;
         let mut table = vec![[0, 0]; 4 * self.capacity as usize];
@@ -164,13 +183,20 @@ impl Index {
             self.used += 1;
         }
         let table: Vec<u8> = table.into_iter().flatten().flat_map(u64::to_le_bytes).collect();
-        self.file.resize(0)?;
+        self.file = new_file(self.store)?;
         // Page by page, as the system would otherwise cache it in units that are slow to update.
         (HEADER..)
             .step_by(4096)
             .zip(table.chunks(4096))
             .try_for_each(|(at, page)| self.file.write_at(at, page))?;
         self.save(true)
+    }
+}
+
+fn new_file(store: &dyn Store) -> io::Result<Box<dyn StateFile>> {
+    match store.remove(FILE) {
+        Err(error) if error.kind() != io::ErrorKind::NotFound => Err(error),
+        _ => store.create(FILE),
     }
 }
 
@@ -181,4 +207,48 @@ fn home(hash: u64, capacity: u64) -> u64 {
 fn slots(bytes: &[u8]) -> impl Iterator<Item = [u64; 2]> {
     let mut words = words(bytes);
     std::iter::from_fn(move || Some([words.next()?, words.next()?]))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::super::record::{Entry, Record};
+    use super::super::{Journal, Settings};
+    use crate::OperationKind;
+    use crate::sys::store::MemoryStore;
+
+    fn open(store: &MemoryStore, is_writable: bool) -> Journal<'_> {
+        Journal::open(store, Settings { is_writable, sync: false, content_limit: 0 }).unwrap()
+    }
+
+    fn apply(journal: &mut Journal<'_>, id: String, undoes: Option<String>) {
+        let record = Record { undoes, ..Record::new(id, OperationKind::Apply) };
+        for entry in [Entry::Ready(record), Entry::End { applied: true }, Entry::Clean] {
+            journal.append(entry).unwrap();
+        }
+    }
+
+    #[test]
+    fn a_reader_keeps_its_answers_while_a_writer_grows_the_index() {
+        let store = MemoryStore::default();
+        let mut writer = open(&store, true);
+        (0..40).for_each(|n| apply(&mut writer, format!("undo {n}"), Some(n.to_string())));
+        let reader = open(&store, false);
+        // Operation 0 is brought back and undone again, which takes over its slot.
+        apply(&mut writer, "redo".into(), Some("undo 0".into()));
+        apply(&mut writer, "undo again".into(), Some("0".into()));
+        (0..3000).for_each(|n| apply(&mut writer, format!("later {n}"), None));
+        assert!((0..40).all(|n| reader.is_undone(&n.to_string()).unwrap()));
+    }
+
+    #[test]
+    fn a_reader_knows_the_operations_that_the_index_still_lacks() {
+        let store = MemoryStore::default();
+        let (shared, mut writer): (&dyn super::Store, _) = (&store, open(&store, true));
+        apply(&mut writer, "first".into(), None);
+        let file = shared.create(super::FILE).unwrap();
+        let behind = file.read(0, file.size().unwrap()).unwrap();
+        apply(&mut writer, "undo".into(), Some("first".into()));
+        file.write_at(0, &behind).unwrap();
+        assert!(open(&store, false).is_undone("first").unwrap());
+    }
 }

@@ -2,7 +2,9 @@
 //!
 //! Opening it reads only what follows the last finished operation, so no call slows as it grows.
 
+mod compat;
 mod content;
+pub(crate) mod displaced;
 mod frame;
 pub(crate) mod git_record;
 mod index;
@@ -17,14 +19,14 @@ use std::collections::HashMap;
 use std::io;
 use std::rc::Rc;
 
-use crate::sys::store::{Access, MemoryFile, StateFile, Store};
+use crate::sys::store::{Access, StateFile, Store};
 use crate::{Reason, Result, ToolError};
+pub(crate) use compat::needs_upgrade;
 use frame::Fault;
 use index::{Index, Name};
 use record::{Entry, Record};
 
 const JOURNAL: &str = "journal";
-const INDEX: &str = "index";
 
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Settings {
@@ -40,7 +42,7 @@ pub(crate) struct Journal<'a> {
     store: &'a dyn Store,
     settings: Settings,
     /// `None` until there is a first entry, so that looking creates nothing.
-    files: Option<Files>,
+    files: Option<Files<'a>>,
     /// Where the next frame goes.
     end: u64,
     /// The entries of an operation that is not finished, with their offsets.
@@ -49,9 +51,9 @@ pub(crate) struct Journal<'a> {
     records: RefCell<HashMap<u64, Rc<Record>>>,
 }
 
-struct Files {
+struct Files<'a> {
     frames: Box<dyn StateFile>,
-    index: Index,
+    index: Index<'a>,
 }
 
 impl<'a> Journal<'a> {
@@ -73,13 +75,7 @@ impl<'a> Journal<'a> {
 
     fn load(&mut self, frames: Box<dyn StateFile>) -> Result<(), Fault> {
         let is_writable = self.settings.is_writable;
-        let saved =
-            self.store.open(INDEX, if is_writable { Access::Create } else { Access::Read })?;
-        let (index, may_index) = match saved.map(|file| Index::load(file, &*frames)).transpose()? {
-            Some(Ok(index)) => (index, is_writable),
-            Some(Err(file)) if is_writable => (Index::empty(file)?, true),
-            _ => (Index::empty(Box::<MemoryFile>::default())?, true),
-        };
+        let index = Index::open(self.store, &*frames, is_writable)?;
         let (before, size) = (index.summary, frames.size()?);
         self.end = before.covered;
         let files = self.files.insert(Files { frames, index });
@@ -92,7 +88,7 @@ impl<'a> Journal<'a> {
             };
             self.unfinished.push((self.end, decode(&payload, self.end)?));
             self.end = next;
-            if let Some(finished) = take_finished(&mut self.unfinished).filter(|_| may_index) {
+            if let Some(finished) = take_finished(&mut self.unfinished) {
                 absorb(&mut files.index, &finished, next)?;
             }
         }
@@ -114,6 +110,13 @@ impl<'a> Journal<'a> {
     #[cfg(feature = "fs")]
     pub fn is_synced(&self) -> bool {
         self.settings.sync
+    }
+
+    /// Makes the state folder if it is missing, and says where it is, unless it is in memory.
+    #[cfg(feature = "fs")]
+    pub fn folder(&mut self) -> Result<Option<std::path::PathBuf>> {
+        self.files_to_write().map(drop).map_err(|fault| self.failure(fault))?;
+        Ok(self.store.folder())
     }
 
     /// Adds an entry whole or not at all.
@@ -154,7 +157,7 @@ impl<'a> Journal<'a> {
         Ok(())
     }
 
-    fn files_to_write(&mut self) -> Result<&mut Files, Fault> {
+    fn files_to_write(&mut self) -> Result<&mut Files<'a>, Fault> {
         if self.files.is_none() && self.settings.is_writable {
             self.unfinished.clear();
             self.load(self.store.create(JOURNAL)?).inspect_err(|_| self.files = None)?;
@@ -173,7 +176,8 @@ impl<'a> Journal<'a> {
         }
         let read = || {
             let files = self.files.as_ref().ok_or(Fault::Broken(offset))?;
-            match decode(&frame::read(&*files.frames, offset, self.end)?.0, offset)? {
+            let size = if offset < self.end { self.end } else { files.frames.size()? };
+            match decode(&frame::read(&*files.frames, offset, size)?.0, offset)? {
                 Entry::Ready(record) => Ok(Rc::new(record)),
                 _ => Err(Fault::Broken(offset)),
             }
@@ -185,9 +189,16 @@ impl<'a> Journal<'a> {
 
     fn offset_of(&self, name: Name<'_>) -> Result<Option<u64>> {
         let Some(files) = &self.files else { return Ok(None) };
-        // Slots can be ahead of the journal: after a power loss, or while another process writes.
-        let offset = files.index.get(name).map_err(|error| self.failure(error))?;
-        Ok(offset.filter(|&offset| offset < self.end))
+        let look_up = || match files.index.get(name)? {
+            // A writer has finished an operation since this reader opened the journal. Its slot has
+            // replaced any older one, so the newer record is the only right answer left.
+            Some(offset) if offset >= self.end && !self.settings.is_writable => {
+                Ok((offset < files.frames.size()?).then_some(offset))
+            }
+            // After a power loss, a slot can be ahead of the journal.
+            offset => io::Result::Ok(offset.filter(|&offset| offset < self.end)),
+        };
+        look_up().map_err(|error| self.failure(error))
     }
 
     fn find(&self, name: Name<'_>) -> Result<Option<Rc<Record>>> {
@@ -236,20 +247,21 @@ impl<'a> Journal<'a> {
 }
 
 fn decode(payload: &[u8], offset: u64) -> Result<Entry, Fault> {
-    serde_json::from_slice(payload).map_err(|_| Fault::Broken(offset))
+    compat::decode(payload).ok_or(Fault::Broken(offset))
 }
 
 /// All the entries, if the last one finishes an operation.
 fn take_finished(entries: &mut Vec<(u64, Entry)>) -> Option<Vec<(u64, Entry)>> {
     let is_finished = matches!(
-        entries.last(),
-        Some((_, Entry::Clean | Entry::Refused(_) | Entry::Dropped { .. }))
+        entries[..],
+        [.., (_, Entry::Clean | Entry::Refused(_) | Entry::Dropped { .. })]
+            | [(_, Entry::Unknown { begins: false })]
     );
     is_finished.then(|| std::mem::take(entries))
 }
 
 /// Indexes one finished operation, whose entries reach up to `end`.
-fn absorb(index: &mut Index, entries: &[(u64, Entry)], end: u64) -> io::Result<()> {
+fn absorb(index: &mut Index<'_>, entries: &[(u64, Entry)], end: u64) -> io::Result<()> {
     let is_applied = entries.iter().any(|(_, entry)| matches!(entry, Entry::End { applied: true }));
     for (offset, entry) in entries {
         match entry {

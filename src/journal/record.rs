@@ -1,15 +1,18 @@
 //! What the journal's frames hold, as JSON. A record's paths are from the top of the work tree.
 //!
-//! These shapes are stored, so a field may be added with a default but never changed.
+//! These shapes are stored, so a field may be added with a default but never changed. None holds a
+//! public enum, which a newer version may extend: it holds the [`Tag`] of one instead.
 
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
+use super::compat::Tag;
+use super::displaced::STAGED;
 use super::git_record::{GitIntent, GitRecord};
-use crate::path::TreePath;
+use crate::path::{STATE_FOLDER, TreePath};
 use crate::request::is_default;
 use crate::tree::Mode;
-use crate::{Change, FileId, Match, OperationKind, Reason};
+use crate::{Change, FileId, How, Match, OperationKind, Reason};
 
 /// An operation that writes is `Begin`, `Ready`, any `InPlace`, `End` and `Clean`, in that order.
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -31,6 +34,11 @@ pub(crate) enum Entry {
     /// Content of the records before this offset may be gone.
     Dropped {
         before: u64,
+    },
+    /// An entry of a newer version. One that is not inside an operation is passed over.
+    #[serde(skip)]
+    Unknown {
+        begins: bool,
     },
 }
 
@@ -58,6 +66,7 @@ pub(crate) enum Step {
     /// Renames a file that is deleted or moved to a temporary name.
     SetAside {
         path: TreePath,
+        #[serde(deserialize_with = "temporary")]
         aside: TreePath,
     },
     /// Removes an emptied folder where a file will be.
@@ -65,15 +74,30 @@ pub(crate) enum Step {
     CreateFolder(TreePath),
     /// Renames a temporary file to a path that is free.
     Place {
+        #[serde(deserialize_with = "temporary")]
         temporary: TreePath,
         path: TreePath,
     },
-    /// Renames a temporary file over a file, which stays reachable as `backup`.
+    /// Exchanges a temporary file with a file. Where the system cannot, the file is linked as
+    /// `backup` and then renamed over.
     Replace {
+        #[serde(deserialize_with = "temporary")]
         temporary: TreePath,
         path: TreePath,
+        #[serde(deserialize_with = "temporary")]
         backup: TreePath,
     },
+}
+
+/// Accepts only a temporary file's name, so that a journal which came with someone else's files
+/// cannot have any other file removed.
+fn temporary<'de, D: serde::Deserializer<'de>>(from: D) -> Result<TreePath, D::Error> {
+    let text = String::deserialize(from)?;
+    let path = match text.split_once('/') {
+        Some((STATE_FOLDER, name)) if name.starts_with(STAGED) => TreePath::in_state(name).ok(),
+        _ => TreePath::parse(&text).ok().filter(|path| path.name().starts_with(".gixedit-")),
+    };
+    path.ok_or_else(|| serde::de::Error::custom("not the name of a temporary file"))
 }
 
 #[cfg(feature = "fs")]
@@ -87,6 +111,19 @@ impl Step {
             Self::RemoveFolder(path) | Self::CreateFolder(path) => path,
         }
     }
+
+    /// The temporary files that it may leave.
+    pub fn temporaries(&self) -> impl Iterator<Item = &TreePath> {
+        match self {
+            Self::SetAside { aside: name, .. } | Self::Place { temporary: name, .. } => {
+                [Some(name), None]
+            }
+            Self::Replace { temporary, backup, .. } => [Some(backup), Some(temporary)],
+            Self::RemoveFolder(_) | Self::CreateFolder(_) => [None, None],
+        }
+        .into_iter()
+        .flatten()
+    }
 }
 
 /// One operation: its audit record, its key, and where its undo data is.
@@ -94,7 +131,7 @@ impl Step {
 pub(crate) struct Record {
     pub id: String,
     pub time: Timestamp,
-    pub kind: OperationKind,
+    pub kind: Tag<OperationKind>,
     #[serde(default, skip_serializing_if = "is_default")]
     pub agent: Option<String>,
     #[serde(default, skip_serializing_if = "is_default")]
@@ -112,7 +149,7 @@ pub(crate) struct Record {
     pub folders: Vec<TreePath>,
     /// Why it was refused. The message is not kept, since it may quote a file.
     #[serde(default, skip_serializing_if = "is_default")]
-    pub refusal: Option<Reason>,
+    pub refusal: Option<Tag<Reason>>,
     /// The paths that a refused request named, or some of those that `git` changed.
     #[serde(default, skip_serializing_if = "is_default")]
     pub named: Vec<TreePath>,
@@ -129,7 +166,7 @@ impl Record {
         Self {
             id,
             time,
-            kind,
+            kind: kind.into(),
             agent,
             message,
             key,
@@ -142,9 +179,15 @@ impl Record {
         }
     }
 
+    /// What was asked. `Other` marks a record that only a newer version can undo.
+    pub fn kind(&self) -> OperationKind {
+        self.kind.known().unwrap_or(OperationKind::Other)
+    }
+
     /// Whether there is anything in it to undo.
     pub fn is_a_change(&self) -> bool {
         !self.files.is_empty()
+            || self.kind() == OperationKind::Other
             || self.git.as_ref().is_some_and(|git| {
                 git.head[0] != git.head[1] || git.branch.is_some() || !self.named.is_empty()
             })
@@ -166,13 +209,33 @@ pub(crate) struct Keyed {
     pub key: String,
     /// A hash of the request.
     pub request: String,
-    pub matches: Vec<Match>,
+    pub matches: Vec<MatchRecord>,
     pub warnings: Vec<String>,
 }
 
 impl Keyed {
     pub fn new((key, request): (String, String)) -> Self {
         Self { key, request, matches: Vec::new(), warnings: Vec::new() }
+    }
+}
+
+/// A [`Match`] as it is stored.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub(crate) struct MatchRecord {
+    edit: usize,
+    path: String,
+    lines: [usize; 2],
+    how: Tag<How>,
+}
+
+impl MatchRecord {
+    pub fn new(Match { edit, path, lines, how }: Match) -> Self {
+        Self { edit, path, lines, how: how.into() }
+    }
+
+    /// The match, unless it was made at a tier that this version lacks.
+    pub fn known(self) -> Option<Match> {
+        Some(Match { edit: self.edit, path: self.path, lines: self.lines, how: self.how.known()? })
     }
 }
 

@@ -91,12 +91,11 @@ impl Journal<'_> {
         self.append(Entry::Ready(record))
     }
 
-    /// Appends `intent`, with its steps apart if they are many, since the journal never shrinks.
+    /// Appends `intent`, with its steps in a content file, since the journal never shrinks.
     #[cfg(feature = "fs")]
     pub fn begin(&mut self, intent: &super::record::Intent) -> Result<()> {
         use super::record::Intent;
-        const MAX_INLINE: usize = 64;
-        if intent.steps.len() <= MAX_INLINE {
+        if intent.steps.is_empty() {
             return self.append(Entry::Begin(intent.clone()));
         }
         let (file, content, at) = self.content_file().map_err(|error| self.failure(error))?;
@@ -113,14 +112,21 @@ impl Journal<'_> {
     /// The intent of the unfinished operation, with its steps.
     #[cfg(feature = "fs")]
     pub fn intent(&self) -> Result<super::record::Intent> {
-        let begun = self.unfinished().filter_map(|entry| match entry {
-            Entry::Begin(intent) => Some(intent),
-            _ => None,
-        });
-        let mut intent = begun.last().cloned().unwrap_or_default();
-        if let Some(piece) = intent.steps_at {
-            let steps = self.read_piece(piece).and_then(|json| serde_json::from_slice(&json).ok());
-            intent.steps = steps.ok_or_else(|| self.failure(super::Fault::Broken(self.end)))?;
+        let too_new = || super::needs_upgrade("recover it, as it was interrupted");
+        let mut intent = super::record::Intent::default();
+        for entry in self.unfinished() {
+            match entry {
+                Entry::Begin(later) => intent = later.clone(),
+                Entry::Unknown { .. } => return Err(too_new()),
+                Entry::Ready(record) if record.kind() == crate::OperationKind::Other => {
+                    return Err(too_new());
+                }
+                _ => {}
+            }
+        }
+        // Steps that a power cut took leave recovery with the record, by which it reports the rest.
+        if let Some(json) = intent.steps_at.and_then(|piece| self.read_piece(piece)) {
+            intent.steps = serde_json::from_slice(&json).map_err(|_| too_new())?;
         }
         Ok(intent)
     }

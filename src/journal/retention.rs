@@ -6,7 +6,8 @@ use std::io;
 use jiff::SignedDuration;
 
 use super::Journal;
-use super::content::{CONTENT, DESTROYED, VERSION, content_name, copy_name, copy_prefix};
+use super::content::{BLOCK, CONTENT, DESTROYED, VERSION, content_name, copy_names, copy_prefix};
+use super::displaced::STAGED;
 use super::git_record::details_names;
 use super::query::Finished;
 use super::record::{Entry, Piece};
@@ -17,22 +18,40 @@ use crate::{Outcome, Result};
 
 /// A version that recovery saved for a person.
 pub(super) const CONFLICT: &str = "conflict-";
-const COPIES: [&str; 3] = [VERSION, DESTROYED, CONFLICT];
+const COPIES: [&str; 4] = [VERSION, DESTROYED, CONFLICT, STAGED];
 const KEEP_DESTROYED: SignedDuration = SignedDuration::from_hours(14 * 24);
 
 impl Journal<'_> {
-    /// Enforces the size limit, once enough has been stored to make a look worthwhile.
-    pub fn sweep(&mut self) -> Result<()> {
-        let limit = self.settings.content_limit;
-        let is_due = |files: &&mut super::Files| files.index.summary.unswept > limit / 8;
+    /// How many bytes are stored between two sweeps.
+    pub(super) fn sweep_interval(&self) -> u64 {
+        self.settings.content_limit / 8
+    }
+
+    /// Drops old content, once enough has been stored to make a look worthwhile. Gives warnings.
+    ///
+    /// The files that the operation `newest` displaced stay, as a late write may still reach them.
+    pub fn sweep(&mut self, newest: Option<&str>) -> Result<Vec<String>> {
+        let interval = self.sweep_interval();
+        let is_due = |files: &&mut super::Files<'_>| files.index.summary.unswept > interval;
         let Some(files) = self.files.as_mut().filter(is_due).filter(|_| self.unfinished.is_empty())
         else {
-            return Ok(());
+            return Ok(Vec::new());
         };
         files.index.summary.unswept = 0;
         let listed = files.index.save(false).and_then(|()| self.content_files());
-        let mut listed = listed.map_err(|error| self.failure(error))?;
-        let footprint = |file: &Listed| file.size.max(4096);
+        let (mut displaced, listed): (Vec<_>, _) = listed
+            .map_err(|error| self.failure(error))?
+            .into_iter()
+            .partition(|file| file.name.starts_with(STAGED));
+        displaced.retain(|file| newest.is_none_or(|id| !file.name.contains(id)));
+        let warnings = self.drop_displaced(&displaced).map_err(|error| self.failure(error))?;
+        self.enforce_limit(listed).map(|()| warnings)
+    }
+
+    /// Removes the oldest of the `listed` files until the rest fit the size limit.
+    fn enforce_limit(&mut self, mut listed: Vec<Listed>) -> Result<()> {
+        let limit = self.settings.content_limit;
+        let footprint = |file: &Listed| file.size.max(BLOCK as u64);
         let mut total: u64 = listed.iter().map(footprint).sum();
         if total <= limit {
             return Ok(());
@@ -54,7 +73,10 @@ impl Journal<'_> {
             return Ok(());
         }
         listed.sort_by_key(|file| (file.modified, file.name.len(), file.name.clone()));
-        self.append(Entry::Dropped { before: newest.map_or(self.end, |newest| newest.offset) })?;
+        // An empty journal stays empty, since reads alone must not make it mark the top.
+        if self.end > 0 {
+            self.append(Entry::Dropped { before: newest.map_or(self.end, |it| it.offset) })?;
+        }
         for file in &listed {
             if total > limit {
                 self.store.remove(&file.name).map_err(|error| self.failure(error))?;
@@ -77,17 +99,16 @@ impl Journal<'_> {
         let details =
             operation.record.git.as_ref().and_then(|_| self.details(&operation.record.id));
         for (path, [before, _]) in details.iter().flat_map(|details| &details.files) {
-            let copies = |id: &str| [VERSION, DESTROYED].map(|kind| copy_name(kind, path, id));
-            needed.extend(before.iter().flat_map(|state| copies(state.id.as_str())));
+            needed.extend(before.iter().flat_map(|state| copy_names(path, state.id.as_str())));
         }
         for file in &operation.record.files {
             let chain = self.chain(file).unwrap_or_default();
             for link in chain.iter().filter_map(|(record, path)| record.file(path)).chain([file]) {
                 needed.insert(content_name(link.splices.file));
                 let before = link.before.as_ref().filter(|_| link.parent.is_none());
-                needed.extend(before.iter().flat_map(|b| {
-                    [VERSION, DESTROYED].map(|kind| copy_name(kind, link.old_path(), b.id.as_str()))
-                }));
+                needed.extend(
+                    before.iter().flat_map(|it| copy_names(link.old_path(), it.id.as_str())),
+                );
             }
         }
         needed
@@ -95,7 +116,7 @@ impl Journal<'_> {
 
     /// Drops the content of `scope` and of everything below it. Gives the number of bytes.
     pub fn purge(&mut self, scope: &TreePath) -> Result<u64> {
-        if self.files.is_none() {
+        if self.store.names().is_err_and(|error| error.kind() == io::ErrorKind::NotFound) {
             return Ok(0);
         }
         let (mut paths, mut pieces) = (HashSet::from([scope.clone()]), Vec::new());

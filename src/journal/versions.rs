@@ -3,13 +3,16 @@
 use std::rc::Rc;
 
 use super::Journal;
-use super::content::{DESTROYED, VERSION, copy_name, decode_splices};
+use super::content::{BLOCK, DESTROYED, VERSION, copy_name, copy_names, decode_splices};
 use super::index::Name;
 use super::record::{FileRecord, Record};
 use crate::id::HashKind;
 use crate::path::TreePath;
 use crate::text::splice::{self, Splice};
 use crate::{FileId, Result};
+
+/// How many bytes may be rebuilt to find a version that the index has lost.
+const SEARCH_BUDGET: u64 = 256 << 20;
 
 impl Journal<'_> {
     /// The version of `path` whose id starts with `prefix`, if it can still be had.
@@ -21,13 +24,22 @@ impl Journal<'_> {
             let is_found = |file: &&FileRecord| file.copy.is_some() && file.old_path() == path;
             let found = record.file(path).into_iter().chain(&record.files).find(is_found);
             let as_found = found.and_then(|file| self.before(file)).filter(is_it);
-            as_found.or_else(|| self.after(record.file(path)?))
+            let indexed = as_found.or_else(|| self.after(record.file(path)?).filter(is_it));
+            // A newer version whose id starts alike has taken this one's place in the index.
+            indexed.or_else(|| self.earlier_versions(path.clone(), SEARCH_BUDGET).find(is_it))
         };
-        self.copy(path, &prefix).filter(is_it).or_else(|| rebuilt().filter(is_it))
+        let by_prefix = || {
+            let starts = [DESTROYED, VERSION].map(|kind| copy_name(kind, path, &prefix));
+            let mut names = self.store.names().ok()?;
+            names.retain(|name| starts.iter().any(|start| name.starts_with(start)));
+            names.iter().filter_map(|name| self.read_file(name)).find(is_it)
+        };
+        self.copies(path, &prefix).find(is_it).or_else(rebuilt).or_else(by_prefix)
     }
 
-    fn copy(&self, path: &TreePath, id: &str) -> Option<Vec<u8>> {
-        [DESTROYED, VERSION].into_iter().find_map(|kind| self.read_file(&copy_name(kind, path, id)))
+    /// The files that may hold the version `id` of `path`. Each must be checked against it.
+    fn copies(&self, path: &TreePath, id: &str) -> impl Iterator<Item = Vec<u8>> {
+        copy_names(path, id).filter_map(|name| self.read_file(&name))
     }
 
     /// The file as the operation found it.
@@ -39,12 +51,14 @@ impl Journal<'_> {
             })?;
         let mut bytes = root.before.as_ref().map_or(Some(Vec::new()), |before| {
             let inline = root.copy.and_then(|piece| self.read_piece(piece));
-            inline.or_else(|| self.copy(root_path, before.id.as_str()))
+            let is_it = |bytes: &Vec<u8>| before.id.is_of(bytes);
+            inline.or_else(|| self.copies(root_path, before.id.as_str()).find(is_it))
         })?;
         for (record, path) in chain.iter().rev() {
             bytes = splice::apply(&bytes, &self.splices(record.file(path)?, false, bytes.len())?);
         }
-        file.before.as_ref().is_none_or(|before| before.id.is_of(&bytes)).then_some(bytes)
+        let is_checked = chain.is_empty() && root.copy.is_none();
+        file.before.as_ref().is_none_or(|it| is_checked || it.id.is_of(&bytes)).then_some(bytes)
     }
 
     /// The file as the operation left it.
@@ -103,22 +117,27 @@ impl Journal<'_> {
         affordable.flatten()
     }
 
-    /// Whether there is a whole copy of this version.
-    pub fn remembers(&self, path: &TreePath, id: &FileId, size: usize) -> bool {
-        self.has_copy(&copy_name(VERSION, path, id.as_str()), size).unwrap_or(false)
+    /// Keeps a version that a caller has seen, and may name as its `base`. Says whether it is new.
+    ///
+    /// It needs no lock: whoever writes this name writes the same bytes, and readers check them.
+    pub fn remember(&mut self, path: &TreePath, id: &FileId, bytes: &[u8]) -> Result<bool> {
+        let name = copy_name(VERSION, path, id.as_str());
+        let mut keep = || {
+            if self.has_copy(&name, bytes.len())? {
+                return Ok(false);
+            }
+            self.store.make_for_reading()?;
+            self.write_file(&name, bytes).map(|()| true)
+        };
+        keep().map_err(|error| self.failure(error))
     }
 
-    /// Keeps a version that a caller has seen, and may name as its `base`.
-    pub fn remember(&mut self, path: &TreePath, id: &FileId, bytes: &[u8]) -> Result<()> {
-        let name = copy_name(VERSION, path, id.as_str());
-        if let Err(fault) = self.files_to_write() {
-            return Err(self.failure(fault));
-        }
-        self.write_file(&name, bytes).map_err(|error| self.failure(error))?;
-        self.files
-            .iter()
-            .try_for_each(|files| files.index.save(false))
-            .map_err(|error| self.failure(error))
+    /// Counts a version that was remembered without the lock towards the next sweep.
+    pub fn count_remembered(&mut self, size: usize) -> Result<()> {
+        self.files_to_write().map(drop).map_err(|fault| self.failure(fault))?;
+        self.count_stored(size.max(BLOCK));
+        let saved = self.files.iter().try_for_each(|files| files.index.save(false));
+        saved.map_err(|error| self.failure(error))
     }
 
     /// Saves a version for a person to look at, and says where. It stays until it is purged.

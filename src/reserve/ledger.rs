@@ -6,7 +6,7 @@ use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
 use super::glob::Glob;
-use super::pattern::parse;
+use super::pattern::{below, parse};
 use super::{Conflict, Reservation, Reserve};
 use crate::error::refuse;
 use crate::path::TreePath;
@@ -32,22 +32,49 @@ pub(super) struct Hold {
 pub(crate) struct Ledger {
     pub(super) holds: Vec<Hold>,
     now: Timestamp,
+    /// Where the caller's top lies in the work tree of these holds.
+    callers_top: TreePath,
+}
+
+/// How another work tree lies to the caller's.
+#[cfg_attr(not(feature = "fs"), allow(dead_code))]
+pub(crate) enum Nesting {
+    /// Around it. The caller's top has this path there.
+    Outer(TreePath),
+    /// Inside it, at this path.
+    Inner(TreePath),
 }
 
 impl Ledger {
     pub(super) fn at(now: Timestamp, mut holds: Vec<Hold>) -> Self {
         holds.retain(|hold| hold.expires > now);
-        Self { holds, now }
+        Self { holds, now, callers_top: TreePath::default() }
+    }
+
+    /// Another work tree's holds, made to answer for paths and patterns from the caller's top.
+    pub fn nested(mut self, nesting: Nesting) -> Self {
+        match nesting {
+            Nesting::Outer(callers_top) => self.callers_top = callers_top,
+            Nesting::Inner(top) => {
+                self.holds.iter_mut().for_each(|hold| hold.pattern = below(&top, &hold.pattern));
+            }
+        }
+        self
     }
 
     /// The other agents' holds that `wanted` cannot stand beside. Its patterns are anchored.
     pub fn conflicts(&self, agent: &str, wanted: &Reserve) -> Result<Vec<Conflict>> {
-        let globs = wanted.patterns.iter().map(|pattern| parse(pattern));
+        let globs = wanted.patterns.iter().map(|it| parse(&below(&self.callers_top, it)));
         let globs = globs.collect::<Result<Vec<_>>>()?;
         let is_in_the_way = |(hold, held): &(&Hold, Glob)| {
             (hold.exclusive || wanted.exclusive) && globs.iter().any(|glob| glob.meets(held))
         };
         Ok(self.of_others(agent)?.iter().filter(|h| is_in_the_way(h)).map(|h| h.0.into()).collect())
+    }
+
+    /// Refuses if another agent's hold is in the way of `wanted`.
+    pub fn check_free(&self, agent: &str, wanted: &Reserve) -> Result<()> {
+        refuse_if_any("nothing was reserved", self.conflicts(agent, wanted)?)
     }
 
     /// Grants all of `wanted` or none. A pattern that the agent holds already is renewed.
@@ -59,7 +86,7 @@ impl Ledger {
         if wanted.reason.as_ref().is_some_and(|reason| reason.len() > MAX_REASON_BYTES) {
             refuse!(TooLarge, "a reservation's reason may have at most {MAX_REASON_BYTES} bytes");
         }
-        refuse_if_any("nothing was reserved", self.conflicts(agent, wanted)?)?;
+        self.check_free(agent, wanted)?;
         let mut granted = Vec::new();
         for pattern in &wanted.patterns {
             let is_it = |hold: &Hold| hold.agent == agent && hold.pattern == *pattern;
@@ -110,7 +137,7 @@ impl Ledger {
         }
         let (mut warnings, mut conflicts, mut first_refused) = (Vec::new(), Vec::new(), None);
         for path in paths {
-            let only = Glob::only(path.as_str());
+            let only = Glob::only(self.callers_top.then(&path).as_str());
             for (hold, _) in untouched.extract_if(.., |(_, glob)| glob.meets(&only)) {
                 if hold.exclusive {
                     first_refused.get_or_insert_with(|| path.clone());

@@ -9,8 +9,8 @@ use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
 
-pub(crate) use ledger::Ledger;
-pub(crate) use pattern::anchor;
+pub(crate) use ledger::{Ledger, Nesting};
+pub(crate) use pattern::{anchor, reach_of};
 pub(crate) use stored::Shelf;
 
 /// Who a caller with no name is.

@@ -50,6 +50,20 @@ pub(super) fn parse(pattern: &str) -> Result<Glob> {
     })
 }
 
+/// `pattern`, taken as starting at `folder`.
+pub(super) fn below(folder: &TreePath, pattern: &str) -> String {
+    let slash = if folder.is_root() { "" } else { "/" };
+    format!("{}{slash}{pattern}", escaped(folder.as_str()))
+}
+
+/// Gives a test for whether one of the anchored `patterns` could match a path in a folder.
+pub(crate) fn reach_of(patterns: &[String]) -> impl Fn(&TreePath) -> bool + use<> {
+    let globs: Vec<Glob> = patterns.iter().flat_map(|pattern| parse(pattern)).collect();
+    move |folder| {
+        parse(&below(folder, "**")).is_ok_and(|inside| globs.iter().any(|glob| glob.meets(&inside)))
+    }
+}
+
 fn escaped(path: &str) -> String {
     path.chars().flat_map(|c| SPECIAL.contains(&c).then_some('\\').into_iter().chain([c])).collect()
 }

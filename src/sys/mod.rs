@@ -5,21 +5,41 @@ pub(crate) mod fs;
 pub(crate) mod store;
 pub(crate) mod threads;
 
-use std::hash::{BuildHasher, RandomState};
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
-use jiff::Timestamp;
+pub(crate) use host::{now, unique_id};
 
-/// The present time, or the epoch where there is no clock.
-pub(crate) fn now() -> Timestamp {
-    let has_clock = !cfg!(all(target_family = "wasm", target_os = "unknown"));
-    has_clock.then(|| std::time::SystemTime::now().try_into().ok()).flatten().unwrap_or_default()
+#[cfg(not(all(target_family = "wasm", target_os = "unknown")))]
+mod host {
+    use std::hash::{BuildHasher, RandomState};
+
+    use jiff::Timestamp;
+
+    /// The present time.
+    pub fn now() -> Timestamp {
+        std::time::SystemTime::now().try_into().unwrap_or_default()
+    }
+
+    /// Makes a new id of 16 hex digits.
+    pub fn unique_id() -> String {
+        // Each `RandomState` has other keys. A forked child inherits them, so the time is mixed in.
+        format!("{:016x}", RandomState::new().hash_one(now()))
+    }
 }
 
-/// Makes a new id of 16 hex digits.
-pub(crate) fn unique_id() -> String {
-    // Each `RandomState` has other keys. A forked child inherits them, so the time is mixed in.
-    format!("{:016x}", RandomState::new().hash_one(now()))
+/// On wasm the standard library has neither a clock nor randomness, so both come from JavaScript.
+#[cfg(all(target_family = "wasm", target_os = "unknown"))]
+mod host {
+    use jiff::Timestamp;
+
+    pub fn now() -> Timestamp {
+        Timestamp::from_millisecond(js_sys::Date::now() as i64).unwrap_or_default()
+    }
+
+    pub fn unique_id() -> String {
+        let half = || (js_sys::Math::random() * f64::from(u32::MAX)) as u32;
+        format!("{:08x}{:08x}", half(), half())
+    }
 }
 
 /// Locks `mutex`, poisoned or not: no panic can leave this crate's values half changed.

@@ -2,6 +2,7 @@
 
 use std::collections::BTreeMap;
 use std::io;
+use std::path::PathBuf;
 use std::sync::{Arc, Mutex};
 
 use jiff::Timestamp;
@@ -22,18 +23,38 @@ pub(crate) trait Store: Send + Sync {
 
     fn list(&self) -> io::Result<Vec<Listed>>;
 
+    /// The names that `list` would give, which can be had more cheaply.
+    fn names(&self) -> io::Result<Vec<String>> {
+        Ok(self.list()?.into_iter().map(|file| file.name).collect())
+    }
+
     fn remove(&self, name: &str) -> io::Result<()>;
+
+    /// Removes files that nothing needs. One that cannot be removed stays.
+    fn discard(&self, files: &[Listed]) {
+        files.iter().for_each(|file| _ = self.remove(&file.name));
+    }
+
+    /// Makes the store if it is missing, in a way that changes nobody's right to write.
+    fn make_for_reading(&self) -> io::Result<()> {
+        Ok(())
+    }
 
     /// Waits until the set of files would survive a power loss.
     fn sync(&self) -> io::Result<()>;
 
-    /// Where a person finds a file.
-    fn describe(&self, name: &str) -> String {
-        name.to_owned()
+    /// Where the files are, if they are on disk.
+    fn folder(&self) -> Option<PathBuf> {
+        None
     }
 }
 
 impl dyn Store + '_ {
+    /// Where a person finds a file.
+    pub fn describe(&self, name: &str) -> String {
+        self.folder().unwrap_or_default().join(name).display().to_string()
+    }
+
     pub fn create(&self, name: &str) -> io::Result<Box<dyn StateFile>> {
         self.open(name, Access::Create)?.ok_or_else(|| io::ErrorKind::NotFound.into())
     }

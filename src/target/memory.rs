@@ -1,7 +1,7 @@
 //! A target that is a map from paths to bytes.
 
 use std::collections::BTreeMap;
-use std::sync::{Mutex, PoisonError, RwLock, RwLockReadGuard};
+use std::sync::{Mutex, PoisonError, RwLock, RwLockReadGuard, TryLockError};
 use std::time::Duration;
 
 use super::{Held, Job, Journaled};
@@ -80,8 +80,11 @@ impl Journaled for Memory {
         &self.root
     }
 
-    /// Only this process can hold the lock, and never for long, so there is no time-out.
-    fn lock(&self, _timeout: Duration, _monitor: &Monitor) -> Result<Box<dyn Held + '_>> {
+    /// Only this process can hold the lock, and never for long, so any time-out but zero is endless.
+    fn lock(&self, timeout: Duration, _monitor: &Monitor) -> Result<Box<dyn Held + '_>> {
+        if timeout.is_zero() && matches!(self.turn.try_lock(), Err(TryLockError::WouldBlock)) {
+            refuse!(Locked, "another thread is writing; try again");
+        }
         Ok(Box::new(lock(&self.turn)))
     }
 

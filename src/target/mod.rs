@@ -22,7 +22,7 @@ mod store;
 #[cfg(feature = "fs")]
 pub(crate) mod worktree;
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::time::Duration;
 
 #[cfg(feature = "git")]
@@ -36,6 +36,8 @@ use crate::journal::Journal;
 use crate::journal::record::Record;
 use crate::monitor::Monitor;
 use crate::path::TreePath;
+use crate::reserve::Nesting;
+use crate::sys::store::Store;
 use crate::tree::{Blob, Tree};
 use crate::{Plan, Result};
 
@@ -55,6 +57,11 @@ pub(crate) trait Journaled: Tree + Send + Sync {
 
     /// Makes the journal's unfinished operation all-old or all-new. It needs the lock.
     fn recover(&self, journal: &mut Journal<'_>) -> Result<()>;
+
+    /// The state of the work trees around this one, and of any whose top is one of `folders`.
+    fn nested_states(&self, _folders: &BTreeSet<TreePath>) -> Vec<(Nesting, Box<dyn Store>)> {
+        Vec::new()
+    }
 
     /// Only a work tree has an index and a `HEAD`.
     #[cfg(feature = "git")]

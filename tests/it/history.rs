@@ -1,5 +1,7 @@
 //! Undo, keys, `base`, the log, and where state lives.
 
+mod stored;
+
 use std::fs;
 use std::os::unix::fs::PermissionsExt;
 use std::time::{Duration, SystemTime};

@@ -38,12 +38,12 @@ fn many_files() -> (Scratch, [Snapshot; 2]) {
 fn a_killed_request_ends_all_old_or_all_new_and_blocks_nobody() {
     let (scratch, [old, new]) = many_files();
     let is_there = |path: &str| scratch.root.join(path).exists();
-    let has_temporaries = || {
-        std::fs::read_dir(&scratch.root)
-            .unwrap()
-            .flatten()
-            .any(|entry| entry.file_name().as_encoded_bytes().ends_with(b".new"))
+    let temporaries = || {
+        let state = std::fs::read_dir(scratch.root.join(".gixedit")).unwrap().flatten();
+        state.filter(|entry| entry.file_name().as_encoded_bytes().starts_with(b"staged-")).count()
     };
+    let earlier = std::cell::Cell::new(0);
+    let has_temporaries = || temporaries() > earlier.get();
     // Each waits for a sign that the request has reached a certain point.
     let signs: [&dyn Fn() -> bool; 5] = [
         &has_temporaries,
@@ -54,6 +54,7 @@ fn a_killed_request_ends_all_old_or_all_new_and_blocks_nobody() {
     ];
     let mut caught_half_way = 0;
     for (round, has_come) in signs.iter().cycle().enumerate().take(200) {
+        earlier.set(temporaries());
         let mut child = spawn(&scratch, &["apply", "../request"]);
         while !has_come() && child.try_wait().unwrap().is_none() {}
         child.kill().unwrap();

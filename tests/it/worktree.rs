@@ -1,5 +1,7 @@
 //! Files on disk: roots, repositories, attributes, metadata and the lock.
 
+mod sharing;
+
 use std::fs;
 use std::os::unix::fs::MetadataExt;
 use std::time::Duration;

@@ -65,7 +65,7 @@ impl Notes {
     pub fn newest_first(&self) -> impl Iterator<Item = Note> {
         let mut undone = Undone::default();
         self.0.rsplit(|&byte| byte == b'\n').filter_map(move |line| {
-            let mut note: Note = serde_json::from_slice(line).ok()?;
+            let mut note = decode(line)?;
             let operation = &mut note.operation;
             operation.undone = operation.outcome == Outcome::Applied
                 && undone.is_next(&operation.id, operation.undoes.as_deref());
@@ -80,9 +80,18 @@ impl Notes {
         found.into_iter().filter_map(|at| {
             let start = memchr::memrchr(b'\n', &self.0[..at]).unwrap_or_default();
             let end = memchr::memchr(b'\n', &self.0[at..]).map_or(self.0.len(), |len| at + len);
-            serde_json::from_slice(&self.0[start..end]).ok()
+            decode(&self.0[start..end])
         })
     }
+}
+
+/// Reads one line, without its `reason` if that is one which only a newer version knows.
+fn decode(line: &[u8]) -> Option<Note> {
+    serde_json::from_slice(line).ok().or_else(|| {
+        let mut fields: serde_json::Map<_, _> = serde_json::from_slice(line).ok()?;
+        fields.remove("reason");
+        serde_json::from_value(fields.into()).ok()
+    })
 }
 
 fn failure(engine: &Engine, verb: &str, error: &io::Error) -> ToolError {

@@ -76,7 +76,7 @@ impl Engine {
         };
         match self.transact(&mut turn.journal, record.clone(), None, decide) {
             Ok(mut decided) => {
-                decided.warnings.extend(turn.sweep());
+                decided.warnings.extend(turn.sweep(&record.id));
                 Ok((record.id, decided))
             }
             Err(error) => {

@@ -74,7 +74,7 @@ pub(crate) fn stat_of(found: &fs::Stat) -> Stat {
         secs: nanoseconds.div_euclid(1_000_000_000) as u32,
         nsecs: nanoseconds.rem_euclid(1_000_000_000) as u32,
     });
-    let ([uid, gid], stamp) = (found.owner, found.stamp);
+    let (crate::sys::fs::Owner { uid, gid }, stamp) = (found.owner, found.stamp);
     // A size of 0 has a meaning of its own, so git writes this for a multiple of 4 GiB.
     let size = if stamp.size as u32 == 0 && stamp.size > 0 { 1 << 31 } else { stamp.size as u32 };
     if cfg!(windows) {

@@ -10,27 +10,39 @@ use std::sync::{Arc, Mutex};
 use cap_std::fs::{Dir, FileType, Metadata, OpenOptions};
 
 use super::disposal::Disposal;
-use super::platform::{self, retry_if_shared};
-use super::{FileSystem, NewFile, Stat, look_and_rename, reading};
+use super::platform::{self, Rename, retry_if_shared};
+use super::staging::{FolderTraits, create_inheriting, start_writeback};
+use super::{FileSystem, NewFile, Staging, Stat, look_and_rename, reading};
 use crate::path::TreePath;
 use crate::sys::lock;
 use crate::tree::{Blob, Entry, Kind, Mode};
 
 pub(crate) struct Disk {
     root: Arc<Dir>,
+    state: Option<Arc<State>>,
     /// In a run, the folder of the last call. Opening it would be two of each call's three steps.
     last_folder: Option<Mutex<(String, Arc<Dir>)>>,
     disposal: Arc<Disposal>,
 }
 
+/// The state folder, for the length of one transaction.
+struct State {
+    folder: Arc<Dir>,
+    traits: Option<FolderTraits>,
+}
+
 impl Disk {
     pub fn open(root: &Path) -> io::Result<Self> {
         let root = Arc::new(Dir::open_ambient_dir(root, cap_std::ambient_authority())?);
-        Ok(Self { root, last_folder: None, disposal: Arc::default() })
+        Ok(Self { root, state: None, last_folder: None, disposal: Arc::default() })
     }
 
     /// A folder above `path`, and the way from there.
     fn reach<'p>(&self, path: &'p TreePath) -> io::Result<(Arc<Dir>, &'p Path)> {
+        if let Some(name) = path.state_name() {
+            let state = self.state.as_ref().ok_or(io::ErrorKind::NotFound)?;
+            return Ok((state.folder.clone(), Path::new(name)));
+        }
         let Some((last, (folder, name))) =
             self.last_folder.as_ref().zip(path.as_str().rsplit_once('/'))
         else {
@@ -46,6 +58,22 @@ impl Disk {
     fn open_file(&self, path: &TreePath, options: &OpenOptions) -> io::Result<std::fs::File> {
         let (folder, name) = self.reach(path)?;
         Ok(folder.open_with(name, options)?.into_std())
+    }
+
+    /// A rename with options, which the system takes only between names right in two folders.
+    fn rename_with(&self, from: &TreePath, to: &TreePath, how: Rename) -> io::Result<()> {
+        if self.last_folder.is_none() {
+            return self.in_a_run().rename_with(from, to, how);
+        }
+        let ((old_folder, old), (new_folder, new)) = (self.reach(from)?, self.reach(to)?);
+        platform::rename_with((&old_folder, old), (&new_folder, new), how)
+    }
+
+    fn in_a_run(&self) -> Self {
+        let last_folder = Some(Mutex::new((String::new(), self.root.clone())));
+        let (root, state, disposal) =
+            (self.root.clone(), self.state.clone(), self.disposal.clone());
+        Self { root, state, last_folder, disposal }
     }
 
     /// Holds the file at `path` while `unlink` takes its name away.
@@ -148,14 +176,17 @@ impl FileSystem for Disk {
     }
 
     fn create(&self, path: &TreePath, new: NewFile<'_, '_>) -> io::Result<()> {
+        let (folder, name) = self.reach(path)?;
         if new.mode == Mode::Link {
-            return platform::symlink(
-                &self.root,
-                new.pieces.flatten().copied().collect(),
-                native(path),
-            );
+            return platform::symlink(&folder, new.pieces.flatten().copied().collect(), name);
         }
-        let file = self.open_file(path, &platform::for_creating(new.mode))?;
+        let file = match new.born_in {
+            Some(home) => {
+                let home = self.root.open(native(home))?.into_std();
+                create_inheriting(&home, new.mode, &folder, name)?
+            }
+            None => folder.open_with(name, &platform::for_creating(new.mode))?.into_std(),
+        };
         let mut writer = BufWriter::with_capacity(64 * 1024, &file);
         for piece in new.pieces {
             writer.write_all(piece)?;
@@ -164,6 +195,9 @@ impl FileSystem for Disk {
         let predecessor =
             new.successor_of.and_then(|old| self.open_file(old, &platform::for_reading()).ok());
         platform::set_metadata(&file, new.mode, predecessor)?;
+        if new.successor_of.is_some() && !new.sync {
+            start_writeback(&file);
+        }
         if new.sync { file.sync_all() } else { Ok(()) }
     }
 
@@ -187,12 +221,17 @@ impl FileSystem for Disk {
 
     /// In one step where the system can, which also leaves no moment for a file to appear in.
     fn place(&self, from: &TreePath, to: &TreePath) -> io::Result<()> {
-        if self.last_folder.is_none() {
-            return self.for_a_run().place(from, to);
+        match self.rename_with(from, to, Rename::IfFree) {
+            Err(error) if error.kind() == io::ErrorKind::Unsupported => {
+                look_and_rename(self, from, to)
+            }
+            placed => placed,
         }
-        let ((old_folder, old), (new_folder, new)) = (self.reach(from)?, self.reach(to)?);
-        platform::rename_if_free((&old_folder, old), (&new_folder, new))
-            .unwrap_or_else(|| look_and_rename(self, from, to))
+    }
+
+    /// In this order, a program that watches `path` hears last that a file has arrived there.
+    fn exchange(&self, path: &TreePath, temporary: &TreePath) -> io::Result<()> {
+        self.rename_with(path, temporary, Rename::Exchange)
     }
 
     fn hard_link(&self, from: &TreePath, to: &TreePath) -> io::Result<()> {
@@ -213,6 +252,11 @@ impl FileSystem for Disk {
         }
     }
 
+    fn make_private(&self, path: &TreePath) -> io::Result<()> {
+        let (folder, name) = self.reach(path)?;
+        platform::make_private(&folder, name)
+    }
+
     fn create_folder(&self, path: &TreePath) -> io::Result<()> {
         self.root.create_dir(native(path))
     }
@@ -223,7 +267,7 @@ impl FileSystem for Disk {
 
     fn sync_folder(&self, path: &TreePath) -> io::Result<()> {
         // Windows cannot open a folder for this, and NTFS journals its entries anyway.
-        if cfg!(unix) { self.root.open(native(path))?.sync_all() } else { Ok(()) }
+        if cfg!(unix) { self.open_file(path, &platform::for_reading())?.sync_all() } else { Ok(()) }
     }
 
     #[cfg(feature = "git")]
@@ -249,8 +293,25 @@ impl FileSystem for Disk {
     }
 
     fn for_a_run(&self) -> Box<dyn FileSystem> {
-        let last_folder = Some(Mutex::new((String::new(), self.root.clone())));
-        Box::new(Self { root: self.root.clone(), last_folder, disposal: self.disposal.clone() })
+        Box::new(self.in_a_run())
+    }
+
+    fn with_state(&self, folder: Option<&Path>) -> io::Result<Box<dyn FileSystem>> {
+        let open = |folder| -> io::Result<_> {
+            let folder = Arc::new(Dir::open_ambient_dir(folder, cap_std::ambient_authority())?);
+            let traits = folder.open(".").ok().and_then(|open| FolderTraits::of(&open.into_std()));
+            Ok(Arc::new(State { folder, traits }))
+        };
+        let state = folder.map(open).transpose()?;
+        Ok(Box::new(Self { state, last_folder: None, ..self.in_a_run() }))
+    }
+
+    fn staging(&self, folder: &TreePath) -> Staging {
+        let staging = || {
+            let state = self.state.as_ref()?.traits.as_ref()?;
+            Some(state.staging(&self.root.open(native(folder)).ok()?.into_std()))
+        };
+        staging().unwrap_or(Staging::Beside)
     }
 
     fn elsewhere(&self, folder: &Path) -> io::Result<Box<dyn FileSystem>> {

@@ -3,9 +3,10 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::io::{self, ErrorKind};
+use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex, MutexGuard};
 
-use super::{FileSystem, NewFile, Stat};
+use super::{FileSystem, NewFile, Owner, Staging, Stat};
 use crate::path::TreePath;
 use crate::sys::store::{Access, Listed, StateFile, Store};
 use crate::sys::{lock, now};
@@ -23,6 +24,9 @@ pub enum Fault {
 pub struct Quirks {
     pub folds_case: bool,
     pub lacks_hard_links: bool,
+    pub lacks_exchange: bool,
+    /// Where the state folder is said to be. Without one, temporary files go beside their places.
+    pub state_folder: Option<PathBuf>,
     /// Files that cannot be renamed, or renamed over.
     pub mount_points: BTreeSet<TreePath>,
 }
@@ -52,6 +56,17 @@ pub struct Volume {
     /// How many calls succeed before the fault.
     fault: Option<(usize, Fault)>,
     has_struck: bool,
+    /// Saves by another program that are still to come, each after so many more calls.
+    saves: Vec<(usize, Save)>,
+}
+
+/// What another program does to a file.
+#[derive(Clone, Debug)]
+pub struct Save {
+    pub path: &'static str,
+    pub text: &'static str,
+    /// It appends to the file that is there, and does not rename a new one over it.
+    pub is_in_place: bool,
 }
 
 #[derive(Clone, Default)]
@@ -71,11 +86,54 @@ impl FakeFs {
         let mut volume = self.volume();
         volume.count_call().map(|()| volume)
     }
+
+    /// Like `call`, for one that changes nothing. A crash there is the same as one at the next
+    /// change, so it is not tried again.
+    pub fn look(&self) -> io::Result<MutexGuard<'_, Volume>> {
+        let volume = self.volume();
+        if matches!(volume.fault, Some((_, Fault::Crash))) && !volume.has_struck {
+            return Ok(volume);
+        }
+        drop(volume);
+        self.call()
+    }
 }
 
 impl Volume {
     pub fn arm(&mut self, calls: usize, fault: Fault) {
         (self.fault, self.has_struck) = (Some((calls, fault)), false);
+    }
+
+    /// Has another program save a file once `calls` more calls were made.
+    pub fn schedule(&mut self, calls: usize, save: Save) {
+        self.saves.push((calls, save));
+    }
+
+    /// Cancels the saves that have not happened, and gives their texts.
+    pub fn cancel_saves(&mut self) -> Vec<&'static str> {
+        self.saves.drain(..).map(|(_, save)| save.text).collect()
+    }
+
+    fn save(&mut self, Save { path, text, is_in_place }: Save) {
+        match self.file(&TreePath::parse(path).unwrap()).ok().filter(|_| is_in_place) {
+            Some((_, inode)) => {
+                self.inodes[inode].bytes.extend(text.as_bytes());
+                self.inodes[inode].writes += 1;
+            }
+            None => self.put(path, text, Mode::File(0o644)),
+        }
+    }
+
+    /// Removes the files and links that `is_doomed` picks, as `git clean` or a person might.
+    pub fn remove_where(&mut self, is_doomed: impl Fn(&str) -> bool) {
+        self.names.retain(|path, inode| inode.is_none() || !is_doomed(path.as_str()));
+    }
+
+    /// Empties the files that `is_doomed` picks, as a power cut might.
+    pub fn truncate_where(&mut self, is_doomed: impl Fn(&str) -> bool) {
+        for (_, inode) in self.names.iter().filter(|(path, _)| is_doomed(path.as_str())) {
+            inode.iter().for_each(|&inode| self.inodes[inode].bytes.clear());
+        }
     }
 
     /// Ends any fault, and says whether it struck.
@@ -108,20 +166,31 @@ impl Volume {
         self.flush_everything();
     }
 
-    /// Every path, with a file's mode and text.
+    /// Every path outside the state folder, with a file's mode and text.
     pub fn tree(&self) -> BTreeMap<String, Option<(Mode, String)>> {
         let file = |inode: &Inode| (inode.mode, String::from_utf8_lossy(&inode.bytes).into_owned());
         self.names
             .iter()
+            .filter(|(path, _)| path.state_name().is_none())
             .map(|(path, inode)| (path.to_string(), inode.map(|inode| file(&self.inodes[inode]))))
             .collect()
     }
 
-    pub fn state_file(&self, name: &str) -> &[u8] {
+    /// What every file holds, temporary ones too, without their names, which differ between runs.
+    pub fn contents(&self) -> Vec<Option<Vec<u8>>> {
+        self.names.values().map(|inode| Some(self.inodes[(*inode)?].bytes.clone())).collect()
+    }
+
+    /// The bytes of a state file, from the path at which the engine says that it is.
+    pub fn state_file(&self, path: &str) -> &[u8] {
+        let name = path.rsplit('/').next().unwrap();
         &self.inodes[self.state[name]].bytes
     }
 
     fn count_call(&mut self) -> io::Result<()> {
+        let due: Vec<_> = self.saves.extract_if(.., |(calls, _)| *calls == 0).collect();
+        due.into_iter().for_each(|(_, save)| self.save(save));
+        self.saves.iter_mut().for_each(|(calls, _)| *calls -= 1);
         match &mut self.fault {
             Some((0, fault)) => {
                 self.fault = Some((0, *fault)).filter(|(_, fault)| matches!(fault, Fault::Crash));
@@ -160,16 +229,14 @@ impl Volume {
     }
 
     fn find(&self, path: &TreePath) -> io::Result<(TreePath, Option<usize>)> {
-        let is_it = |name: &TreePath| {
-            name == path
-                || (self.quirks.folds_case && name.as_str().eq_ignore_ascii_case(path.as_str()))
+        let is_it = |name: &TreePath| name.as_str().eq_ignore_ascii_case(path.as_str());
+        let found = match self.quirks.folds_case {
+            true => self.names.iter().find(|(name, _)| is_it(name)),
+            false => self.names.get_key_value(path),
         };
-        let found = self
-            .names
-            .iter()
-            .find(|(name, _)| is_it(name))
-            .map(|(name, inode)| (name.clone(), *inode));
-        found.or(path.is_root().then(Default::default)).ok_or_else(|| ErrorKind::NotFound.into())
+        let found = found.map(|(name, inode)| (name.clone(), *inode));
+        let is_given = path.is_root() || path.state_name() == Some(".");
+        found.or(is_given.then(|| (path.clone(), None))).ok_or_else(|| ErrorKind::NotFound.into())
     }
 
     fn file(&self, path: &TreePath) -> io::Result<(TreePath, usize)> {
@@ -184,7 +251,7 @@ impl Volume {
                 kind: Kind::Folder,
                 stamp: Stamp { inode, ..Stamp::default() },
                 mode: Mode::File(0o755),
-                owner: [0; 2],
+                owner: Owner::default(),
             };
         };
         let inode = &self.inodes[number];
@@ -196,7 +263,7 @@ impl Volume {
             hard_links: 1,
             ..Stamp::default()
         };
-        Stat { kind: inode.mode.kind(), stamp, mode: inode.mode, owner: [0; 2] }
+        Stat { kind: inode.mode.kind(), stamp, mode: inode.mode, owner: Owner::default() }
     }
 
     /// Frees `from` and gives `to` to `node`, as one change.
@@ -231,19 +298,19 @@ impl Volume {
 
 impl FileSystem for FakeFs {
     fn stat(&self, path: &TreePath) -> io::Result<Option<Stat>> {
-        let volume = self.call()?;
+        let volume = self.look()?;
         Ok(volume.find(path).ok().map(|(name, inode)| volume.stat(inode, &name)))
     }
 
     fn read(&self, path: &TreePath, _limit: u64) -> io::Result<Blob> {
-        let volume = self.call()?;
+        let volume = self.look()?;
         let (name, inode) = volume.file(path)?;
         let Inode { bytes, mode, .. } = volume.inodes[inode].clone();
         Ok(Blob { bytes: bytes.into(), mode, stamp: volume.stat(Some(inode), &name).stamp })
     }
 
     fn list(&self, folder: &TreePath) -> io::Result<Vec<Entry>> {
-        let volume = self.call()?;
+        let volume = self.look()?;
         let children = volume.names.iter().filter(|(path, _)| path.parent() == *folder);
         Ok(children
             .map(|(path, inode)| Entry {
@@ -275,6 +342,12 @@ impl FileSystem for FakeFs {
         if sync { volume.flush(inode) } else { Ok(()) }
     }
 
+    fn place(&self, from: &TreePath, to: &TreePath) -> io::Result<()> {
+        let mut volume = self.call()?;
+        let (from, inode) = volume.file(from)?;
+        volume.change(Some(&from), Some((to, Some(inode))), false)
+    }
+
     fn rename(&self, from: &TreePath, to: &TreePath) -> io::Result<()> {
         let mut volume = self.call()?;
         let (from, inode) = volume.file(from)?;
@@ -283,6 +356,26 @@ impl FileSystem for FakeFs {
             return Ok(());
         }
         volume.change(Some(&from), Some((to, Some(inode))), true)
+    }
+
+    fn exchange(&self, path: &TreePath, temporary: &TreePath) -> io::Result<()> {
+        let mut volume = self.call()?;
+        if volume.quirks.lacks_exchange {
+            return Err(ErrorKind::Unsupported.into());
+        }
+        let ((path, old), (temporary, new)) = (volume.file(path)?, volume.file(temporary)?);
+        if volume.quirks.mount_points.contains(&path) {
+            return Err(ErrorKind::ResourceBusy.into());
+        }
+        let folders = [path.parent(), temporary.parent()];
+        volume.names.extend([(path, Some(new)), (temporary, Some(old))]);
+        let names = volume.names.clone();
+        volume.unflushed.push((names, folders));
+        Ok(())
+    }
+
+    fn make_private(&self, path: &TreePath) -> io::Result<()> {
+        self.call()?.file(path).map(drop)
     }
 
     fn hard_link(&self, from: &TreePath, to: &TreePath) -> io::Result<()> {
@@ -330,7 +423,15 @@ impl FileSystem for FakeFs {
         Box::new(self.clone())
     }
 
-    fn elsewhere(&self, _folder: &std::path::Path) -> io::Result<Box<dyn FileSystem>> {
+    fn with_state(&self, _folder: Option<&Path>) -> io::Result<Box<dyn FileSystem>> {
+        Ok(Box::new(self.clone()))
+    }
+
+    fn staging(&self, _folder: &TreePath) -> Staging {
+        if self.folder().is_some() { Staging::InState } else { Staging::Beside }
+    }
+
+    fn elsewhere(&self, _folder: &Path) -> io::Result<Box<dyn FileSystem>> {
         Err(ErrorKind::Unsupported.into())
     }
 
@@ -359,7 +460,7 @@ impl Store for FakeFs {
     }
 
     fn list(&self) -> io::Result<Vec<Listed>> {
-        let volume = self.call()?;
+        let volume = self.look()?;
         let listed = |(name, &inode): (&String, &usize)| Listed {
             name: name.clone(),
             size: volume.inodes[inode].bytes.len() as u64,
@@ -375,16 +476,20 @@ impl Store for FakeFs {
     fn sync(&self) -> io::Result<()> {
         self.call().map(|mut volume| volume.flushed_state = volume.state.clone())
     }
+
+    fn folder(&self) -> Option<PathBuf> {
+        self.volume().quirks.state_folder.clone()
+    }
 }
 
 impl StateFile for (FakeFs, usize) {
     fn size(&self) -> io::Result<u64> {
-        Ok(self.0.call()?.inodes[self.1].bytes.len() as u64)
+        Ok(self.0.look()?.inodes[self.1].bytes.len() as u64)
     }
 
     fn read_at(&self, offset: u64, buffer: &mut [u8]) -> io::Result<()> {
         io::Read::read_exact(
-            &mut self.0.call()?.inodes[self.1].bytes.get(offset as usize..).unwrap_or_default(),
+            &mut self.0.look()?.inodes[self.1].bytes.get(offset as usize..).unwrap_or_default(),
             buffer,
         )
     }

@@ -4,7 +4,7 @@ use std::io;
 use std::path::Path;
 
 use super::fake::FakeFs;
-use super::{FileSystem, NewFile, Stat};
+use super::{FileSystem, NewFile, Staging, Stat};
 use crate::path::TreePath;
 use crate::tree::{Blob, Entry};
 
@@ -18,19 +18,23 @@ impl Faulty {
     fn call(&self) -> io::Result<&dyn FileSystem> {
         self.fake.call().map(|_| &*self.real)
     }
+
+    fn look(&self) -> io::Result<&dyn FileSystem> {
+        self.fake.look().map(|_| &*self.real)
+    }
 }
 
 impl FileSystem for Faulty {
     fn stat(&self, path: &TreePath) -> io::Result<Option<Stat>> {
-        self.call()?.stat(path)
+        self.look()?.stat(path)
     }
 
     fn read(&self, path: &TreePath, limit: u64) -> io::Result<Blob> {
-        self.call()?.read(path, limit)
+        self.look()?.read(path, limit)
     }
 
     fn list(&self, folder: &TreePath) -> io::Result<Vec<Entry>> {
-        self.call()?.list(folder)
+        self.look()?.list(folder)
     }
 
     fn create(&self, path: &TreePath, new: NewFile<'_, '_>) -> io::Result<()> {
@@ -43,6 +47,14 @@ impl FileSystem for Faulty {
 
     fn rename(&self, from: &TreePath, to: &TreePath) -> io::Result<()> {
         self.call()?.rename(from, to)
+    }
+
+    fn exchange(&self, path: &TreePath, temporary: &TreePath) -> io::Result<()> {
+        self.call()?.exchange(path, temporary)
+    }
+
+    fn make_private(&self, path: &TreePath) -> io::Result<()> {
+        self.call()?.make_private(path)
     }
 
     fn hard_link(&self, from: &TreePath, to: &TreePath) -> io::Result<()> {
@@ -80,6 +92,14 @@ impl FileSystem for Faulty {
 
     fn for_a_run(&self) -> Box<dyn FileSystem> {
         Box::new(Self { real: self.real.for_a_run(), fake: self.fake.clone() })
+    }
+
+    fn with_state(&self, folder: Option<&Path>) -> io::Result<Box<dyn FileSystem>> {
+        Ok(Box::new(Self { real: self.real.with_state(folder)?, fake: self.fake.clone() }))
+    }
+
+    fn staging(&self, folder: &TreePath) -> Staging {
+        self.real.staging(folder)
     }
 
     fn elsewhere(&self, folder: &Path) -> io::Result<Box<dyn FileSystem>> {

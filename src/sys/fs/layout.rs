@@ -2,6 +2,7 @@
 
 use std::path::{Component, Path, PathBuf};
 
+use super::state::marks_the_top;
 use crate::error::refuse;
 use crate::id::HashKind;
 use crate::path::{STATE_FOLDER, TreePath, is_guarded};
@@ -16,8 +17,8 @@ pub(crate) struct Layout {
     pub top: PathBuf,
     /// The work tree's own git folder, which for a linked one is not the common one.
     pub git_folder: Option<PathBuf>,
-    /// A state folder that the host chose.
-    state_folder: Option<PathBuf>,
+    /// A folder that the host chose for the state of this work tree and of others.
+    state_home: Option<PathBuf>,
 }
 
 impl Layout {
@@ -29,7 +30,7 @@ impl Layout {
         let (top, git_folder) = match find_repository(start) {
             Some((top, git_folder)) => (top, Some(git_folder)),
             None => {
-                let marked = start.ancestors().find(|folder| folder.join(STATE_FOLDER).is_dir());
+                let marked = start.ancestors().find(|folder| marks_the_top(folder));
                 (marked.unwrap_or(start).to_owned(), None)
             }
         };
@@ -41,7 +42,7 @@ impl Layout {
                 "the root is inside a git or state folder, which no request may touch"
             );
         }
-        Ok(Self { current, root, top, git_folder, state_folder: None })
+        Ok(Self { current, root, top, git_folder, state_home: None })
     }
 
     /// `path` from the root, with `/` between its names, if it is inside the root and is UTF-8.
@@ -59,37 +60,47 @@ impl Layout {
     }
 
     pub fn common_git_folder(&self) -> Option<PathBuf> {
-        let own = self.git_folder.as_ref()?;
-        let common = std::fs::read_to_string(own.join("commondir"));
-        Some(common.map_or(own.clone(), |common| own.join(common.trim_end())))
+        self.git_folder.as_deref().map(common_folder)
     }
 
-    /// In the repository's common git folder, with one for each linked work tree, or else at the
-    /// top.
+    /// Where the state is unless the host chooses a folder.
     pub fn usual_state_folder(&self) -> PathBuf {
-        let Some(own) = &self.git_folder else { return self.top.join(STATE_FOLDER) };
-        match self.common_git_folder().filter(|common| common != own).zip(own.file_name()) {
-            Some((common, name)) => common.join("gixedit").join("worktrees").join(name),
-            None => own.join("gixedit"),
-        }
+        usual_state_folder(&self.top, self.git_folder.as_deref())
     }
 
-    /// This work tree's part of `folder`, which several may share. It need not exist yet.
-    pub fn keep_state_in(&mut self, folder: &Path) -> PathBuf {
+    /// Keeps the state in `folder`, which several work trees may share. It need not exist yet.
+    pub fn keep_state_in(&mut self, folder: &Path) {
         let folder = self.current.join(folder);
         let real = |above: &Path| {
             Some(std::fs::canonicalize(above).ok()?.join(folder.strip_prefix(above).ok()?))
         };
-        let folder = folder.ancestors().find_map(real).unwrap_or_else(|| folder.clone());
-        let own = folder.join(format!("gixedit-{}", self.top_id()));
-        self.state_folder = Some(if folder == self.root { own.clone() } else { folder });
-        own
+        self.state_home = Some(folder.ancestors().find_map(real).unwrap_or_else(|| folder.clone()));
     }
 
-    /// A name for this work tree, for use outside it.
-    pub fn top_id(&self) -> String {
-        let id = FileId::of(HashKind::Sha1, self.top.as_os_str().as_encoded_bytes());
-        format!("{:.16}", id.as_str())
+    /// The part of the host's chosen folder that is for the work tree at `top`.
+    pub fn chosen_state_folder(&self, top: &Path) -> Option<PathBuf> {
+        let home = self.state_home.as_ref()?;
+        let id = FileId::of(HashKind::Sha1, top.as_os_str().as_encoded_bytes());
+        Some(home.join(format!("gixedit-{:.16}", id.as_str())))
+    }
+
+    /// The state folders that exist for a work tree at `top`, if there is one.
+    pub fn state_folders_at(&self, top: &Path) -> impl Iterator<Item = PathBuf> + use<> {
+        let usual = usual_state_folder(top, git_folder_in(top).as_deref());
+        [usual].into_iter().chain(self.chosen_state_folder(top)).filter(|folder| folder.is_dir())
+    }
+
+    /// The folders above the top, nearest first, from which a request could reach this work tree.
+    pub fn outer_folders(&self) -> impl Iterator<Item = &Path> {
+        let is_open = |folder: &&Path| {
+            folder.file_name().is_none_or(|name| !is_guarded(&name.to_string_lossy()))
+        };
+        self.top.ancestors().skip(1).take_while(is_open)
+    }
+
+    /// The top as a path from `outer`, which is above it.
+    pub fn top_from(&self, outer: &Path) -> Option<TreePath> {
+        with_slashes(self.top.strip_prefix(outer).ok()?)?.try_into().ok()
     }
 
     /// The rest of `path`, which is absolute or starts `../`, from where it enters the root.
@@ -112,7 +123,9 @@ impl Layout {
 
     /// The git and state folders that lie in the root under a name that does not guard them.
     pub fn protected(&self) -> Vec<TreePath> {
-        let folders = self.git_folder.iter().chain(&self.state_folder);
+        let home = self.state_home.clone().filter(|home| *home != self.root);
+        let state = home.or_else(|| self.chosen_state_folder(&self.top));
+        let folders = self.git_folder.iter().chain(&state);
         folders.filter_map(|folder| self.relative(folder)?.try_into().ok()).collect()
     }
 }
@@ -134,17 +147,36 @@ fn real_folder(path: &Path) -> Result<PathBuf> {
 /// The top of the work tree around `start`, and its git folder.
 fn find_repository(start: &Path) -> Option<(PathBuf, PathBuf)> {
     start.ancestors().find_map(|top| {
-        let dot_git = top.join(".git");
-        let git_folder = match std::fs::metadata(&dot_git).ok()?.is_dir() {
-            true => dot_git,
-            false => {
-                top.join(std::fs::read_to_string(dot_git).ok()?.strip_prefix("gitdir:")?.trim())
-            }
-        };
+        let git_folder = git_folder_in(top)?;
         #[cfg(feature = "git")]
         let is_repository = gix::discover::is_git(&top.join(".git")).is_ok();
         #[cfg(not(feature = "git"))]
         let is_repository = git_folder.join("HEAD").is_file();
         is_repository.then(|| Some((top.to_owned(), std::fs::canonicalize(git_folder).ok()?)))?
     })
+}
+
+/// The folder that the `.git` in `top` is, or points at.
+fn git_folder_in(top: &Path) -> Option<PathBuf> {
+    let dot_git = top.join(".git");
+    if std::fs::metadata(&dot_git).ok()?.is_dir() {
+        return Some(dot_git);
+    }
+    Some(top.join(std::fs::read_to_string(dot_git).ok()?.strip_prefix("gitdir:")?.trim()))
+}
+
+fn common_folder(git_folder: &Path) -> PathBuf {
+    let common = std::fs::read_to_string(git_folder.join("commondir"));
+    common.map_or(git_folder.to_owned(), |common| git_folder.join(common.trim_end()))
+}
+
+/// In the repository's common git folder, with one for each linked work tree, or else at the top.
+fn usual_state_folder(top: &Path, git_folder: Option<&Path>) -> PathBuf {
+    let Some(own) = git_folder else { return top.join(STATE_FOLDER) };
+    match (common_folder(own), own.file_name()) {
+        (common, Some(name)) if common != own => {
+            common.join("gixedit").join("worktrees").join(name)
+        }
+        _ => own.join("gixedit"),
+    }
 }

@@ -1,33 +1,54 @@
-//! One writer at a time in a work tree, across threads and processes.
+//! One writer at a time for each file, across threads, processes and nested work trees.
 //!
-//! It is the operating system's lock on the top folder itself: it needs no file, does not depend on
-//! where the state is kept, and is freed when its holder dies.
+//! A writer takes the operating system's lock on its top folder, and a shared one on each folder
+//! above. So it excludes the writers of the trees around it and inside it, but not those beside it.
+//! These locks need no file, do not depend on where the state is, and are freed when a holder dies.
 
 use std::fs::{File, TryLockError};
 use std::io;
 use std::time::{Duration, Instant};
 
 use super::layout::Layout;
+use super::state::StateFolder;
 use crate::error::refuse;
 use crate::monitor::Monitor;
 use crate::{Result, ToolError};
 
+/// Windows and NFS cannot lock a folder, so there this file in the state folder stands in.
+pub(super) const STAND_IN: &str = "lock";
 const LONGEST_PAUSE: Duration = Duration::from_millis(10);
 
 /// Held until it is dropped.
-pub(crate) struct Lock(File);
+#[derive(Default)]
+pub(crate) struct Lock(Vec<File>);
 
 impl Lock {
+    /// Locks the work tree.
     pub fn acquire(layout: &Layout, timeout: Duration, monitor: &Monitor) -> Result<Self> {
+        Self::wait(timeout, monitor, |lock| lock.add_work_tree(layout))
+    }
+
+    /// Locks a state folder alone, and no work tree in it or around it.
+    #[cfg(feature = "git")]
+    pub fn on_state(state: &StateFolder, timeout: Duration) -> Result<Self> {
+        Self::wait(timeout, &Monitor::default(), |lock| {
+            lock.add(state.lock_file()?, File::try_lock)
+        })
+    }
+
+    /// Repeats `attempt` until it succeeds. Nothing is held in between, so no two can deadlock.
+    fn wait(
+        timeout: Duration,
+        monitor: &Monitor,
+        attempt: impl Fn(&mut Self) -> io::Result<bool>,
+    ) -> Result<Self> {
         let (start, mut pause) = (Instant::now(), Duration::from_micros(100));
         loop {
-            let attempt =
-                try_lock(File::open(&layout.top)).or_else(|_| try_lock(stand_in(&layout.top_id())));
-            if let Some(lock) =
-                attempt.map_err(|error| ToolError::io("lock the work tree", &error))?
-            {
+            let mut lock = Self::default();
+            if attempt(&mut lock).map_err(|error| ToolError::io("lock the work tree", &error))? {
                 return Ok(lock);
             }
+            drop(lock);
             if start.elapsed() >= timeout {
                 refuse!(Locked, "another writer has held the work tree for {timeout:?}; try again");
             }
@@ -36,29 +57,56 @@ impl Lock {
             pause = LONGEST_PAUSE.min(2 * pause);
         }
     }
+
+    /// Says whether all the locks were free.
+    fn add_work_tree(&mut self, layout: &Layout) -> io::Result<bool> {
+        let on_top = File::open(&layout.top).and_then(|top| self.add(top, File::try_lock));
+        let can_lock_folders = on_top.is_ok();
+        if !on_top.or_else(|_| self.add(stand_in(layout)?, File::try_lock))? {
+            return Ok(false);
+        }
+        for outer in layout.outer_folders() {
+            let mut share =
+                |path: &std::path::Path| self.add(File::open(path)?, File::try_lock_shared);
+            let is_free = match can_lock_folders.then(|| share(outer)) {
+                Some(Ok(is_free)) => is_free,
+                // A stand-in that is missing, or closed to this user, can exclude nobody.
+                _ => layout
+                    .state_folders_at(outer)
+                    .all(|state| share(&state.join(STAND_IN)).unwrap_or(true)),
+            };
+            if !is_free {
+                return Ok(false);
+            }
+        }
+        Ok(true)
+    }
+
+    /// Says whether the lock was free.
+    fn add(
+        &mut self,
+        file: File,
+        try_lock: fn(&File) -> Result<(), TryLockError>,
+    ) -> io::Result<bool> {
+        match try_lock(&file) {
+            Ok(()) => self.0.push(file),
+            Err(TryLockError::WouldBlock) => return Ok(false),
+            Err(TryLockError::Error(error)) => return Err(error),
+        }
+        Ok(true)
+    }
 }
 
-/// A child process that is being started shares the descriptor, so closing it is not enough.
+/// A child process that is being started shares the descriptors, so closing them is not enough.
 impl Drop for Lock {
     fn drop(&mut self) {
-        let _ = self.0.unlock();
+        self.0.iter().for_each(|file| _ = file.unlock());
     }
 }
 
-fn try_lock(file: io::Result<File>) -> io::Result<Option<Lock>> {
-    let file = file?;
-    match file.try_lock() {
-        Ok(()) => Ok(Some(Lock(file))),
-        Err(TryLockError::WouldBlock) => Ok(None),
-        Err(TryLockError::Error(error)) => Err(error),
-    }
-}
-
-/// Windows and NFS cannot lock a folder, so there an empty file in the temporary folder stands in.
-fn stand_in(id: &str) -> io::Result<File> {
-    File::options()
-        .append(true)
-        .read(true)
-        .create(true)
-        .open(std::env::temp_dir().join(format!("gixedit-{id}.lock")))
+/// It is in the usual state folder if that can be written, as every writer looks there.
+fn stand_in(layout: &Layout) -> io::Result<File> {
+    let open = |folder| StateFolder::new(folder, &layout.top).lock_file();
+    open(layout.usual_state_folder())
+        .or_else(|error| layout.chosen_state_folder(&layout.top).map_or(Err(error), open))
 }

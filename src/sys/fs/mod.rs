@@ -10,6 +10,7 @@ pub(crate) mod layout;
 pub(crate) mod lock;
 mod platform;
 pub(crate) mod reading;
+mod staging;
 pub(crate) mod state;
 
 use std::io;
@@ -52,6 +53,9 @@ pub(crate) trait FileSystem: Send + Sync {
         look_and_rename(self, from, to)
     }
 
+    /// Swaps two entries in one step, or fails with `Unsupported` where the system cannot.
+    fn exchange(&self, path: &TreePath, temporary: &TreePath) -> io::Result<()>;
+
     /// Gives a file or link a second name.
     fn hard_link(&self, from: &TreePath, to: &TreePath) -> io::Result<()>;
 
@@ -61,6 +65,9 @@ pub(crate) trait FileSystem: Send + Sync {
     fn discard(&self, path: &TreePath) -> io::Result<()> {
         self.remove_file(path)
     }
+
+    /// Closes a file to all but its owner.
+    fn make_private(&self, path: &TreePath) -> io::Result<()>;
 
     fn create_folder(&self, path: &TreePath) -> io::Result<()>;
 
@@ -84,6 +91,12 @@ pub(crate) trait FileSystem: Send + Sync {
     /// a folder open between them.
     fn for_a_run(&self) -> Box<dyn FileSystem>;
 
+    /// The same, with any state `folder` reachable through [`TreePath::in_state`].
+    fn with_state(&self, folder: Option<&Path>) -> io::Result<Box<dyn FileSystem>>;
+
+    /// Where the temporary files for `folder` can be.
+    fn staging(&self, folder: &TreePath) -> Staging;
+
     /// The same kind of file system at another folder, such as the git folder.
     fn elsewhere(&self, folder: &Path) -> io::Result<Box<dyn FileSystem>>;
 }
@@ -95,22 +108,40 @@ fn look_and_rename(
     to: &TreePath,
 ) -> io::Result<()> {
     static PLACING: std::sync::Mutex<()> = std::sync::Mutex::new(());
-    let _turn = crate::sys::lock(&PLACING);
+    let _guard = crate::sys::lock(&PLACING);
     match fs.stat(to)? {
         Some(_) => Err(io::ErrorKind::AlreadyExists.into()),
         None => fs.rename(from, to),
     }
 }
 
+/// Where the temporary files for one folder are made.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Staging {
+    /// In the state folder, where git does not look.
+    InState,
+    /// The same, but born without a name in their own folder, which passes on a group, an ACL or a
+    /// label that the state folder does not.
+    #[cfg_attr(not(target_os = "linux"), allow(dead_code))]
+    Inheriting,
+    /// In the folder itself, since no rename leads there from the state folder.
+    Beside,
+}
+
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Stat {
     pub kind: Kind,
     pub stamp: Stamp,
-    #[cfg_attr(not(feature = "git"), allow(dead_code))]
     pub mode: Mode,
-    /// The user and the group.
     #[cfg_attr(not(feature = "git"), allow(dead_code))]
-    pub owner: [u32; 2],
+    pub owner: Owner,
+}
+
+#[derive(Clone, Copy, Debug, Default)]
+#[cfg_attr(not(feature = "git"), allow(dead_code))]
+pub(crate) struct Owner {
+    pub uid: u32,
+    pub gid: u32,
 }
 
 /// What [`FileSystem::create`] writes.
@@ -119,6 +150,8 @@ pub(crate) struct NewFile<'a, 'b> {
     pub mode: Mode,
     /// The file whose owner and extended attributes it takes over, where it can.
     pub successor_of: Option<&'b TreePath>,
+    /// For [`Staging::Inheriting`], the folder that it is born in.
+    pub born_in: Option<&'b TreePath>,
     /// Wait until the bytes would survive a power loss.
     pub sync: bool,
 }

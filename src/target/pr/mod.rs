@@ -9,7 +9,6 @@ use super::branch::Branch;
 use super::{Draft, Entry, Extras, Node, Revision, Target};
 use crate::error::refuse;
 use crate::id::HashKind;
-use crate::monitor::Monitor;
 use crate::sys::fs::layout::Layout;
 use crate::sys::fs::lock::Lock;
 use crate::sys::fs::state::StateFolder;
@@ -21,8 +20,8 @@ use publish::Publisher;
 pub(crate) struct Pr {
     branch: Branch,
     linked: Linked,
-    /// Its top is the folder that writers of `pr:` targets lock.
-    turns: Layout,
+    /// The folder of all `pr:` work trees, which their writers lock.
+    home: StateFolder,
     config: Config,
 }
 
@@ -30,17 +29,16 @@ impl Pr {
     pub fn open(branch: Branch, layout: &Layout, config: &Config) -> Result<Self> {
         let common = std::fs::canonicalize(branch.reader().gix.common_dir())
             .map_err(|error| ToolError::io("open the repository", &error))?;
-        let (linked, mut turns) = (Linked::of(&common, &branch.address.branch), layout.clone());
-        turns.top = linked.home().to_owned();
-        Ok(Self { branch, linked, turns, config: config.for_checkouts() })
+        let linked = Linked::of(&common, &branch.address.branch);
+        let home = StateFolder::new(linked.home().to_owned(), &layout.top);
+        Ok(Self { branch, linked, home, config: config.for_checkouts() })
     }
 
     fn take_turn(&self) -> Result<Lock> {
-        // Made as any state folder is, for its owner only.
-        StateFolder(self.turns.top.clone())
+        self.home
             .open(".gitignore", Access::Create)
             .map_err(|error| ToolError::io("make a folder for linked work trees", &error))?;
-        Lock::acquire(&self.turns, self.config.lock_timeout, &Monitor::default())
+        Lock::on_state(&self.home, self.config.lock_timeout)
     }
 
     fn engine(&self, top: &Path) -> Result<Engine> {

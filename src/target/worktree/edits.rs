@@ -5,11 +5,12 @@ use std::io::{self, ErrorKind};
 
 use super::failure;
 use super::steps::{Steps, is_in_place, work_out};
-use super::transaction::Transaction;
+use super::temporary::{Temporaries, Temporary};
+use super::transaction::{Original, Replaced, Transaction};
 use crate::journal::record::{Intent, Record, Step};
 use crate::path::TreePath;
 use crate::plan::stale;
-use crate::sys::fs::{FileSystem, NewFile};
+use crate::sys::fs::FileSystem;
 use crate::sys::threads::in_parallel;
 use crate::target::Job;
 use crate::tree::{Kind, Mode};
@@ -17,14 +18,15 @@ use crate::{PlannedFile, Result, Stage};
 
 pub(super) struct Edits<'a> {
     job: &'a Job<'a>,
-    staged: Vec<(TreePath, &'a PlannedFile)>,
+    staged: Vec<(Temporary, &'a PlannedFile)>,
     /// Files in folders that take no temporary file, which can only be rewritten in place.
     unstaged: BTreeSet<TreePath>,
 }
 
 impl<'a> Edits<'a> {
     pub fn new(fs: &dyn FileSystem, root: &TreePath, job: &'a Job<'a>) -> Result<(Self, Intent)> {
-        let Steps { staged, steps } = work_out(fs, &job.record.id, &job.plan.files, job.read)?;
+        let temporaries = Temporaries::new(fs, root, &job.record.id);
+        let Steps { staged, steps } = work_out(fs, temporaries, &job.plan.files, job.read)?;
         let intent = Intent {
             root: root.clone(),
             steps,
@@ -44,8 +46,7 @@ impl<'a> Edits<'a> {
                 let predecessor =
                     file.before.as_ref().filter(|before| before.mode.kind() == Kind::File);
                 let successor_of = predecessor.map(|_| file.from.as_ref().unwrap_or(&file.path));
-                let new = NewFile { pieces: &mut file.pieces(), mode, successor_of, sync };
-                match fs.create(temporary, new) {
+                match temporary.write(&*fs, file.pieces(), mode, successor_of, sync) {
                     Err(error) if calls_for_rewriting(file, &error) => {
                         unstaged.push(file.path.clone())
                     }
@@ -73,33 +74,49 @@ impl<'a> Edits<'a> {
             _ => None,
         }));
         transaction.journal.append_ready(record, &self.job.plan.files, root)?;
-        let read = self.job.read.iter();
-        transaction
-            .check_unchanged(read.filter_map(|(path, blob)| Some((path, blob.as_ref()?.stamp))))?;
-        transaction.take_steps(|fs, paths| self.replace(fs, paths))
+        let originals = self.job.read.iter().filter_map(|(path, blob)| {
+            let blob = blob.as_ref()?;
+            Some((path, Original { stamp: blob.stamp, mode: blob.mode, bytes: Some(&blob.bytes) }))
+        });
+        transaction.take_steps(&originals.collect(), |fs, paths| self.replace(fs, paths))
     }
 
     fn replace(
         &self,
         fs: &dyn FileSystem,
         [temporary, path, backup]: [&TreePath; 3],
-    ) -> Result<Option<Vec<u8>>> {
+    ) -> Result<Replaced> {
         let files = &self.job.plan.files;
         let file = files
             .binary_search_by(|file| file.path.cmp(path))
             .map(|index| &files[index])
             .map_err(|_| stale(path))?;
-        if !self.unstaged.contains(path) {
-            // Without hard links, the path is free for a moment.
-            let kept = fs.hard_link(path, backup).or_else(|_| fs.rename(path, backup));
-            match kept.and_then(|()| fs.rename(temporary, path)) {
-                Err(error)
-                    if calls_for_rewriting(file, &error)
-                        && fs.stat(path).is_ok_and(|stat| stat.is_some()) => {}
-                renamed => return renamed.map(|()| None).map_err(failure("replace", path)),
-            }
+        if self.unstaged.contains(path) {
+            return Ok(Replaced::NeedsRewriting(file.to_vec()));
         }
-        Ok(Some(file.to_vec()))
+        let swap = || match fs.exchange(path, temporary) {
+            Err(error) if error.kind() == ErrorKind::Unsupported => {
+                match fs.hard_link(path, backup) {
+                    Ok(()) => fs.rename(temporary, path)?,
+                    // Without hard links, the path is free for a moment.
+                    Err(_) => fs.rename(path, backup).and_then(|()| fs.place(temporary, path))?,
+                }
+                Ok(backup)
+            }
+            exchanged => exchanged.map(|()| temporary),
+        };
+        let is_there = || fs.stat(path).map(|stat| stat.is_some()).ok();
+        match swap() {
+            Ok(displaced) => Ok(Replaced::Displaced(displaced.clone())),
+            Err(error) if calls_for_rewriting(file, &error) && is_there() == Some(true) => {
+                Ok(Replaced::NeedsRewriting(file.to_vec()))
+            }
+            Err(error) if error.kind() == ErrorKind::AlreadyExists => Err(stale(path)),
+            Err(error) if error.kind() == ErrorKind::NotFound && is_there() == Some(false) => {
+                Err(stale(path))
+            }
+            Err(error) => Err(failure("replace", path)(error)),
+        }
     }
 }
 

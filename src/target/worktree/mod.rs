@@ -1,5 +1,6 @@
 //! The target that is files on disk.
 
+mod cleanup;
 mod edits;
 #[cfg(feature = "git")]
 mod git;
@@ -7,10 +8,12 @@ mod git_folder;
 mod recovery;
 mod spelling;
 mod steps;
+mod temporary;
 #[cfg(test)]
 mod tests;
 mod transaction;
 
+use std::collections::BTreeSet;
 use std::io;
 use std::time::Duration;
 
@@ -20,12 +23,17 @@ use crate::journal::Journal;
 use crate::journal::git_record::GitIntent;
 use crate::monitor::Monitor;
 use crate::path::TreePath;
+use crate::reserve::Nesting;
 use crate::sys::fs::FileSystem;
 use crate::sys::fs::layout::Layout;
 use crate::sys::fs::lock::Lock;
+use crate::sys::fs::state::StateFolder;
+use crate::sys::store::Store;
 use crate::tree::{Blob, Entry, Tree};
 use crate::{Limits, Result, ToolError};
+use cleanup::Cleanup;
 use git_folder::GitFolder;
+use recovery::Recovery;
 
 pub(crate) struct Worktree {
     fs: Box<dyn FileSystem>,
@@ -75,6 +83,12 @@ impl Worktree {
             intent,
         })
     }
+}
+
+/// `fs` with the state folder within its reach, for one transaction.
+fn with_state(fs: &dyn FileSystem, journal: &mut Journal<'_>) -> Result<Box<dyn FileSystem>> {
+    let folder = journal.folder()?;
+    fs.with_state(folder.as_deref()).map_err(|error| ToolError::io("open the state folder", &error))
 }
 
 fn failure(doing: &str, path: &TreePath) -> impl FnOnce(io::Error) -> ToolError {
@@ -135,8 +149,9 @@ impl Journaled for Worktree {
     }
 
     fn write(&self, job: Job<'_>, journal: &mut Journal<'_>) -> Result<()> {
-        let (mut edits, intent) = edits::Edits::new(&*self.fs, &self.root, &job)?;
-        transaction::run(&*self.fs, None, intent, journal, |transaction| {
+        let fs = &*with_state(&*self.fs, journal)?;
+        let (mut edits, intent) = edits::Edits::new(fs, &self.root, &job)?;
+        transaction::run(fs, None, intent, journal, |transaction| {
             edits.stage(transaction)?;
             edits.put_in_place(job.record.clone(), transaction)
         })
@@ -149,17 +164,38 @@ impl Journaled for Worktree {
 
     fn recover(&self, journal: &mut Journal<'_>) -> Result<()> {
         let intent = journal.intent()?;
-        let (root, git) =
-            (&intent.root.clone(), intent.git.clone().map(|git| self.git_folder(git)).transpose()?);
-        let interrupted = recovery::Interrupted::with_intent(intent, git.as_ref(), journal);
-        if *root == self.root {
-            return interrupted.settle(&*self.fs, journal);
+        let git = intent.git.clone().map(|git| self.git_folder(git)).transpose()?;
+        // The operation may have been another engine's, with another root.
+        let elsewhere = match (intent.root != self.root).then(|| self.folder(&intent.root)) {
+            Some(Err(error)) if error.kind() != io::ErrorKind::NotFound => {
+                return Err(failure("recover an interrupted operation in", &intent.root)(error));
+            }
+            opened => opened.map(Result::ok),
+        };
+        let is_gone = matches!(elsewhere, Some(None));
+        let fs = &*with_state(elsewhere.flatten().as_deref().unwrap_or(&*self.fs), journal)?;
+        let (cleanup, blobs) =
+            (Cleanup { fs, git: git.as_ref(), intent: &intent }, |id: &str| self.stored(id));
+        let recovery = Recovery::new(cleanup, &blobs, journal);
+        if is_gone { recovery.abandon(journal) } else { recovery.resume(journal) }
+    }
+
+    fn nested_states(&self, folders: &BTreeSet<TreePath>) -> Vec<(Nesting, Box<dyn Store>)> {
+        let layout = &self.layout;
+        let outer = layout.outer_folders().map(|top| (top.to_owned(), None));
+        let inner = folders.iter().map(|path| (layout.top.join(path.as_str()), Some(path)));
+        let mut states: Vec<(_, Box<dyn Store>)> = Vec::new();
+        for (top, inner) in outer.chain(inner) {
+            for folder in layout.state_folders_at(&top) {
+                let nesting = inner
+                    .cloned()
+                    .map(Nesting::Inner)
+                    .or_else(|| layout.top_from(&top).map(Nesting::Outer));
+                states
+                    .extend(nesting.map(|it| (it, Box::new(StateFolder::new(folder, &top)) as _)));
+            }
         }
-        match self.folder(root) {
-            Ok(fs) => interrupted.settle(&*fs, journal),
-            Err(error) if error.kind() == io::ErrorKind::NotFound => interrupted.abandon(journal),
-            Err(error) => Err(failure("recover an interrupted operation in", root)(error)),
-        }
+        states
     }
 
     #[cfg(feature = "git")]

@@ -3,6 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use super::failure;
+use super::temporary::{Temporaries, Temporary};
 use crate::journal::record::Step;
 use crate::path::TreePath;
 use crate::plan::stale;
@@ -12,13 +13,13 @@ use crate::{PlannedFile, Result};
 
 pub(super) struct Steps<'a> {
     /// Each temporary file to write first, and what goes in it.
-    pub staged: Vec<(TreePath, &'a PlannedFile)>,
+    pub staged: Vec<(Temporary, &'a PlannedFile)>,
     pub steps: Vec<Step>,
 }
 
 pub(super) fn work_out<'a>(
     fs: &dyn FileSystem,
-    id: &str,
+    mut temporaries: Temporaries<'_>,
     files: &'a [PlannedFile],
     read: &BTreeMap<TreePath, Option<Blob>>,
 ) -> Result<Steps<'a>> {
@@ -36,24 +37,24 @@ pub(super) fn work_out<'a>(
     }
 
     let (mut staged, mut steps, mut arrivals) = (Vec::new(), Vec::new(), Vec::new());
-    for (index, file) in files.iter().enumerate() {
-        let mut temporary = |beside: &TreePath, suffix: &str| -> Result<_> {
-            let (folder, stamp) = folders.lasting_folder_of(beside)?;
-            Ok((folder.join(&format!(".gixedit-{id}-{index}.{suffix}"))?, stamp.device))
-        };
+    for file in files {
         let (path, source) = (file.path.clone(), file.from.as_ref().unwrap_or(&file.path));
-        let ((new, new_device), (old, old_device)) =
-            (temporary(&path, "new")?, temporary(source, "old")?);
+        let original = read.get(source).and_then(|blob| Some(blob.as_ref()?.stamp));
+        let (folder, device) = folders.lasting_folder_of(&path)?;
+        let (old_folder, old_device) = folders.lasting_folder_of(source)?;
+        let old = temporaries.name(&old_folder, source, original)?.path;
         if file.before.is_some() && !is_in_place(file) {
             steps.push(Step::SetAside { path: source.clone(), aside: old.clone() });
         }
-        if file.is_plain_move() && old_device == new_device {
+        if file.is_plain_move() && old_device == device {
             arrivals.push(Step::Place { temporary: old, path });
         } else if file.mode.is_some() {
-            staged.push((new.clone(), file));
+            let new = temporaries.name(&folder, &path, original)?;
+            let temporary = new.path.clone();
+            staged.push((new, file));
             arrivals.push(match is_in_place(file) {
-                true => Step::Replace { temporary: new, path, backup: old },
-                false => Step::Place { temporary: new, path },
+                true => Step::Replace { temporary, path, backup: old },
+                false => Step::Place { temporary, path },
             });
         }
     }
@@ -105,11 +106,11 @@ impl Folders<'_> {
         Ok(())
     }
 
-    /// The nearest folder above `path` that exists from the first step to the last.
-    fn lasting_folder_of(&mut self, path: &TreePath) -> Result<(TreePath, Stamp)> {
+    /// The nearest folder above `path` that exists from the first step to the last, and its device.
+    fn lasting_folder_of(&mut self, path: &TreePath) -> Result<(TreePath, u64)> {
         for folder in path.ancestors().chain([TreePath::default()]) {
             if let Some(stamp) = self.stamp(&folder)?.filter(|_| !self.removed.contains(&folder)) {
-                return Ok((folder, stamp));
+                return Ok((folder, stamp.device));
             }
         }
         Err(stale(path))

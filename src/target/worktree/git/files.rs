@@ -9,40 +9,42 @@ use std::collections::BTreeMap;
 use gix::ObjectId;
 
 use super::super::failure;
-use super::super::transaction::Transaction;
+use super::super::temporary::{Temporaries, Temporary};
+use super::super::transaction::{Original, Transaction};
 use crate::error::refuse;
 use crate::git::{Filters, Keep, Repo, Update, Want, Workspace, git_error};
 use crate::journal::record::{Entry, Intent, Record, State, Step};
 use crate::monitor::Monitor;
 use crate::path::TreePath;
 use crate::plan::stale;
-use crate::sys::fs::{FileSystem, NewFile};
+use crate::sys::fs::FileSystem;
 use crate::sys::threads::in_parallel;
 use crate::tree::{Mode, Stamp};
 use crate::{FileId, Result, Stage};
 
 pub(super) struct Files {
     /// One for each of the update's writes.
-    temporaries: Vec<TreePath>,
+    temporaries: Vec<Temporary>,
     /// What each file that was made from its entry's blob looked like then.
     pub written: BTreeMap<TreePath, Stamp>,
 }
 
 impl Files {
-    pub fn new(id: &str, Update { clearing, .. }: &Update) -> Result<(Self, Intent)> {
-        let temporary = |beside: &TreePath, at: usize, suffix: &str| {
-            clearing.lasting_folder_of(beside).join(&format!(".gixedit-{id}-{at}.{suffix}"))
-        };
+    pub fn new(
+        mut names: Temporaries<'_>,
+        Update { clearing, .. }: &Update,
+    ) -> Result<(Self, Intent)> {
+        let mut name = |path: &TreePath| names.name(&clearing.lasting_folder_of(path), path, None);
         let (mut steps, mut temporaries) = (Vec::new(), Vec::new());
-        for (at, path) in clearing.displaced.keys().enumerate() {
-            steps.push(Step::SetAside { path: path.clone(), aside: temporary(path, at, "old")? });
+        for path in clearing.displaced.keys() {
+            steps.push(Step::SetAside { path: path.clone(), aside: name(path)?.path });
         }
         steps.extend(clearing.removed.iter().rev().cloned().map(Step::RemoveFolder));
         steps.extend(clearing.created.iter().cloned().map(Step::CreateFolder));
-        for (at, (path, _)) in clearing.writes.iter().enumerate() {
-            let temporary = temporary(path, at, "new")?;
-            temporaries.push(temporary.clone());
-            steps.push(Step::Place { temporary, path: path.clone() });
+        for (path, _) in &clearing.writes {
+            let temporary = name(path)?;
+            steps.push(Step::Place { temporary: temporary.path.clone(), path: path.clone() });
+            temporaries.push(temporary);
         }
         let prune = clearing.pruned.iter().rev().cloned().collect();
         Ok((
@@ -81,9 +83,7 @@ impl Files {
 
     /// Copies the files that git's objects cannot give back.
     pub fn save(&self, update: &Update, transaction: &mut Transaction<'_, '_>) -> Result<()> {
-        for (path, (_, keep)) in
-            update.displaced.iter().filter(|(_, (_, keep))| *keep != Keep::Nothing)
-        {
+        for (path, keep) in update.displaced.iter().filter(|(_, keep)| **keep != Keep::Nothing) {
             let blob = transaction.fs.read(path, u64::MAX).map_err(failure("save", path))?;
             let before = update.details.files.get(path).and_then(|[before, _]| before.as_ref());
             let id = before
@@ -102,10 +102,12 @@ impl Files {
         transaction: &mut Transaction<'_, '_>,
     ) -> Result<()> {
         transaction.journal.append(Entry::Ready(record))?;
-        transaction
-            .check_unchanged(update.displaced.iter().map(|(path, (stamp, _))| (path, *stamp)))?;
-        transaction
-            .take_steps(|_, [_, path, _]| refuse!(Bug, "a checkout would rename over {path}"))
+        let originals = update.clearing.displaced.iter().map(|(path, found)| {
+            (path, Original { stamp: found.stamp, mode: found.mode, bytes: None })
+        });
+        transaction.take_steps(&originals.collect(), |_, [_, path, _]| {
+            refuse!(Bug, "a checkout would rename over {path}")
+        })
     }
 }
 
@@ -124,18 +126,12 @@ impl Stager<'_> {
         &mut self,
         path: &TreePath,
         want: &Want,
-        temporary: &TreePath,
+        temporary: &Temporary,
     ) -> Result<(State, Stamp)> {
         let (bytes, id, mode) = self.content(path, want)?;
-        let new = NewFile {
-            pieces: &mut [&bytes[..]].into_iter(),
-            mode,
-            successor_of: None,
-            sync: self.sync,
-        };
-        self.fs.create(temporary, new).map_err(failure("write", path))?;
-        let stat =
-            self.fs.stat(temporary).map_err(failure("write", path))?.ok_or_else(|| stale(path))?;
+        let written = temporary.write(self.fs, [&bytes[..]].into_iter(), mode, None, self.sync);
+        let stat = written.and_then(|()| self.fs.stat(&temporary.path));
+        let stat = stat.map_err(failure("write", path))?.ok_or_else(|| stale(path))?;
         Ok((State { id, size: bytes.len() as u64, mode }, stat.stamp))
     }
 

@@ -144,7 +144,7 @@ impl GitFolder {
         sync: bool,
     ) -> io::Result<()> {
         let pieces = &mut pieces.iter().map(AsRef::as_ref);
-        self.fs.create(path, NewFile { pieces, mode, successor_of: None, sync })
+        self.fs.create(path, NewFile { pieces, mode, successor_of: None, born_in: None, sync })
     }
 
     fn make_folders(&self, file: &TreePath) -> Result<()> {

@@ -7,10 +7,12 @@ mod tests;
 
 use std::time::Duration;
 
+use super::cleanup::Cleanup;
 use super::edits::Edits;
 use super::git_folder::GitFolder;
-use super::recovery::Interrupted;
-use super::{Worktree, transaction};
+use super::recovery::Recovery;
+use super::temporary::Temporaries;
+use super::{Worktree, transaction, with_state};
 use crate::error::refuse;
 use crate::git::{Repo, Update, Workspace, git_error};
 use crate::id::HashKind;
@@ -88,8 +90,8 @@ impl Worktree {
         let result = locked.folder.lock(patience, monitor).and_then(|()| body(&mut locked));
         let Locked { folder, journal, .. } = locked;
         if matches!(journal.unfinished().collect::<Vec<_>>()[..], [Entry::Begin(_)]) {
-            let _ = Interrupted::with_intent(intent, Some(&folder), journal)
-                .roll_back(&*self.fs, 0, journal);
+            let cleanup = Cleanup { fs: &*self.fs, git: Some(&folder), intent: &intent };
+            let _ = Recovery::new(cleanup, &|_| None, journal).roll_back(0, journal);
         }
         result
     }
@@ -115,18 +117,15 @@ impl Locked<'_, '_> {
                     .map(|bytes| Some(FileId::of(HashKind::Sha1, bytes.as_ref()?))),
             }
         }));
-        let (folder, top) = (
-            &self.folder,
-            worktree
-                .folder(&TreePath::default())
-                .map_err(|error| ToolError::io("open the work tree", &error))?,
-        );
-        let edits = edits.map(|job| Edits::new(&*worktree.fs, &worktree.root, job)).transpose()?;
-        let (mut files, own_intent) = Files::new(&record.id, update)?;
-        let (mut edits, fs, intent) = match edits {
-            Some((edits, intent)) => (Some(edits), &*worktree.fs, intent),
-            None => (None, &*top, own_intent),
-        };
+        // Edits have their paths from the root, and a checkout from the top.
+        let (folder, top) = (&self.folder, TreePath::default());
+        let whole =
+            worktree.folder(&top).map_err(|error| ToolError::io("open the work tree", &error))?;
+        let fs = &*with_state(if edits.is_some() { &*worktree.fs } else { &*whole }, self.journal)?;
+        let edits = edits.map(|job| Edits::new(fs, &worktree.root, job)).transpose()?;
+        let (mut files, own_intent) = Files::new(Temporaries::new(fs, &top, &record.id), update)?;
+        let (mut edits, intent) =
+            edits.map_or((None, own_intent), |(it, intent)| (Some(it), intent));
         let intent = Intent { git: Some(folder.intent.clone()), ..intent };
         record.git = Some(update.record.clone());
         if edits.is_none() {

@@ -36,7 +36,7 @@ const ACTS: [Act; 4] = [
     |engine| engine.apply_and_commit(&Edit::append("a", "more").into()).map(drop),
 ];
 
-/// A repository on disk, whose state folder is in memory.
+/// A repository on disk, whose journal is in memory.
 struct Fixture {
     top: TempDir,
     fake: FakeFs,
@@ -70,6 +70,8 @@ impl Fixture {
 
     fn engine(&self) -> Engine {
         let layout = Layout::discover(self.top.path(), None).unwrap();
+        std::fs::create_dir_all(layout.usual_state_folder()).unwrap();
+        self.fake.volume().quirks.state_folder = Some(layout.usual_state_folder());
         let fs =
             Faulty { real: Box::new(Disk::open(&layout.root).unwrap()), fake: self.fake.clone() };
         Config::new()
@@ -87,6 +89,7 @@ impl Fixture {
                 String::from_utf8_lossy(content.as_deref().unwrap_or(b"folder")).into_owned();
             let text = match path.strip_prefix(".git/") {
                 Some(inner) if content.is_none() || inner.starts_with("objects") => return None,
+                Some(inner) if inner.starts_with("gixedit/") => return None,
                 Some("index") => {
                     let index = repo.open_index().unwrap();
                     format!(
@@ -178,6 +181,18 @@ fn a_crash_at_any_call_is_recovered() {
             assert!(is_new || result.is_err());
         });
     }
+}
+
+#[test]
+fn a_killed_checkout_is_taken_back_after_git_clean_and_without_its_backups() {
+    let fixture = Fixture::new();
+    fixture.shell("git add folder/u");
+    let (states, earlier) = (fixture.states(forced_checkout), fixture.applied());
+    fixture.at_every_call(Fault::Crash, forced_checkout, |fork, _| {
+        fork.shell("git clean -fdq; rm -f .git/gixedit/staged-*");
+        let is_new = fork.applied() > earlier;
+        assert_eq!(fork.state(), states[usize::from(is_new)]);
+    });
 }
 
 /// The checkout, killed when all but its last act is done.
