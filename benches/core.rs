@@ -7,7 +7,7 @@ mod common;
 use criterion::{Criterion, criterion_group, criterion_main};
 use gixedit::{Edit, Engine, Format, How, Parser, Reason, Replace, Request};
 
-use common::{MB_10, SIZES, TARGET, source};
+use common::{MB_10, SIZES, TARGET, print_ratio, source, timed};
 
 fn engine(text: impl Into<Vec<u8>>) -> Engine {
     Engine::in_memory([("f", text)]).unwrap()
@@ -32,6 +32,8 @@ fn plan(
 fn tiers(c: &mut Criterion) {
     let numbered: String =
         TARGET.lines().zip(7..).map(|(line, number)| format!("{number}\t{line}\n")).collect();
+    let commented = |text: &str| TARGET.replace("{\n", &format!("{{\n        // {text}\n"));
+    let with_gap = TARGET.replace("log(\"we're settling\", total);", "...").replace("    }\n", "");
     for (size_name, size) in SIZES {
         let tiers = [
             (How::Exact, source(size, TARGET), TARGET.to_owned()),
@@ -40,6 +42,9 @@ fn tiers(c: &mut Criterion) {
             (How::Indent, source(size, TARGET), TARGET.replace("    ", "\t")),
             (How::Unicode, source(size, &TARGET.replace('\'', "’")), TARGET.to_owned()),
             (How::Gutter, source(size, TARGET), numbered.clone()),
+            (How::Layout, source(size, &TARGET.replace("?;\n", "?;\n\n")), TARGET.to_owned()),
+            (How::Comments, source(size, &commented("Sum it.")), commented("Add it up.")),
+            (How::Gaps, source(size, TARGET), with_gap.clone()),
         ];
         for (how, text, old) in tiers {
             let (engine, new) = (engine(text), old.replace("30", "60"));
@@ -59,6 +64,30 @@ fn tiers(c: &mut Criterion) {
                 Err(Reason::NoMatch),
             );
         }
+    }
+}
+
+/// A miss goes through every tier and finds `nearest`. It may cost at most ten hits.
+fn misses_against_hits(_: &mut Criterion) {
+    let engine = engine(source(MB_10, TARGET));
+    let planning = |old: &str, lands: bool| {
+        let request = Request::from(Edit::replace("f", old, old.replace("30", "60")));
+        let engine = &engine;
+        move || timed(|| assert_eq!(engine.prepare(&request).is_ok(), lands))
+    };
+    // No tier can rule this one out by a word that the file lacks.
+    let common_words = "        let scaled = scaled * 30;\n        self.history.push(scaled);\n";
+    for (name, old) in [
+        ("wrong_context", TARGET.replace("ledger", "books")),
+        ("wrong_changed_line", TARGET.replace("Receipt::new", "Receipt::of")),
+        ("common_words", common_words.to_owned()),
+    ] {
+        print_ratio(
+            &format!("miss_to_hit/{name}"),
+            31,
+            planning(&old, false),
+            planning(TARGET, true),
+        );
     }
 }
 
@@ -91,7 +120,31 @@ fn worst_cases(c: &mut Criterion) {
         let line = "    value += 1;\n";
         let (lines, count) = (line.repeat(size / line.len()), size / line.len());
         let run = line.repeat(1000);
-        let cases: [(&str, &str, Edit, _); 6] = [
+        let (spaced, commented) =
+            (lines.replace(";\n", ";\n\n"), lines.replace(";\n", ";\n// a\n"));
+        // Each line of these old texts is everywhere, but never in their order.
+        let pair = "    value += 1;\n    other += 1;\n";
+        let (pairs, swapped) =
+            (pair.repeat(count / 2), format!("{}{line}{pair}", pair.repeat(500)));
+        let cases: [(&str, &str, Edit, _); 9] = [
+            (
+                "layout/everywhere",
+                &spaced,
+                Edit::replace("f", run.as_str(), "x\n"),
+                Err(Reason::Ambiguous),
+            ),
+            (
+                "comments/everywhere",
+                &commented,
+                Edit::replace("f", run.as_str(), format!("{run}x\n")),
+                Err(Reason::NoMatch),
+            ),
+            (
+                "every_tier/other_order",
+                &pairs,
+                Edit::replace("f", swapped.as_str(), format!("{swapped}x\n")),
+                Err(Reason::NoMatch),
+            ),
             (
                 "equal_lines/last_differs",
                 &lines,
@@ -196,6 +249,6 @@ fn parsers(c: &mut Criterion) {
 criterion_group! {
     name = benches;
     config = common::criterion();
-    targets = tiers, nearest, worst_cases, parsers
+    targets = tiers, misses_against_hits, nearest, worst_cases, parsers
 }
 criterion_main!(benches);

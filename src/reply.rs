@@ -120,7 +120,7 @@ pub struct Match {
     pub how: How,
 }
 
-/// The tier at which an old text matched. Each forgives what those before it do.
+/// The tier at which an old text matched, which says what had to be forgiven.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 #[non_exhaustive]
@@ -139,6 +139,14 @@ pub enum How {
     Gutter,
     /// It matched in the request's `base` version, and was merged onto the present file.
     Rebased,
+    /// Blank lines, runs of blanks and uneven indentation ignored where the edit changes nothing.
+    Layout,
+    /// Comments and docstrings in the context misremembered or left out.
+    Comments,
+    /// Lines of `...` taken for lines of the file that stay.
+    Gaps,
+    /// A patch's hunk that lies above one before it, and is unique.
+    Reordered,
 }
 
 /// Some lines of a file.

@@ -13,17 +13,20 @@ pub(super) fn check_reads_as_new(
     query: &Query<'_>,
     found: &Found,
 ) -> Result<()> {
-    let query = query.as_matched(found);
-    let contents = |text| Lines::new(text).iter().map(|line| line.content);
-    let is_new = |text| contents(text).eq(contents(query.new_text()));
-    if found.how >= How::TrailingSpace
-        && !context.options.force.already_applied
-        && is_new(&context.text.bytes[found.range.clone()])
-        && !is_new(query.old())
-    {
+    if reads_as_new(context, query, found) {
         return Err(already_applied(context, &found.range));
     }
     Ok(())
+}
+
+pub(super) fn reads_as_new(context: &EditContext<'_>, query: &Query<'_>, found: &Found) -> bool {
+    let query = query.as_matched(found);
+    let contents = |text| Lines::new(text).iter().map(|line| line.content);
+    let is_new = |text| contents(text).eq(contents(query.new_text()));
+    found.how >= How::TrailingSpace
+        && !context.options.force.already_applied
+        && is_new(&context.text.bytes[found.range.clone()])
+        && !is_new(query.old())
 }
 
 /// Refuses if the new text only adds to the old, and already stands around each of `places`.

@@ -7,9 +7,10 @@ use encoding_rs::Encoding;
 use super::document::Document;
 use crate::locate::{Found, Haystack, Tier};
 use crate::text::BOM;
+use crate::text::file_type::FileType;
 use crate::text::lines::Lines;
 use crate::text::splice::Splice;
-use crate::{Force, How};
+use crate::{Force, How, ToolError};
 
 /// The number of places that one edit lists in the reply.
 pub(super) const MAX_LISTED_MATCHES: usize = 1000;
@@ -21,8 +22,7 @@ pub(crate) struct FileOptions<'a> {
     pub force: Force,
     /// No error may show the file's text.
     pub is_sensitive: bool,
-    /// A `#` there starts a heading, not a comment.
-    pub is_markdown: bool,
+    pub file_type: FileType,
     /// The request's `encoding` option.
     pub named_encoding: Option<&'static Encoding>,
     /// Looks up the file's `working-tree-encoding` attribute, which is slow.
@@ -75,6 +75,8 @@ pub(super) struct Outcome {
 pub(crate) struct Report {
     pub matches: Vec<([usize; 2], How)>,
     pub warnings: Vec<String>,
+    /// The refusal of each hunk that was left out because it is already applied.
+    pub skipped: Vec<ToolError>,
 }
 
 impl Outcome {

@@ -6,12 +6,14 @@ mod applied;
 mod context;
 mod document;
 mod encoding;
+mod guards;
 mod hunks;
 mod line_ends;
 mod numbered;
 mod passes;
-mod placeholder;
+mod presence;
 mod preserve;
+mod realign;
 mod refusal;
 mod replace;
 mod rewrite;
@@ -21,10 +23,14 @@ use encoding_rs::Encoding;
 
 pub(crate) use context::{FileOptions, Report};
 pub(crate) use document::{Bytes, Document};
+pub(crate) use guards::is_suspect;
 pub(crate) use line_ends::terminated;
+pub(crate) use presence::{line_of, may_repeat};
+pub(crate) use refusal::is_surely_applied;
 pub(crate) use replace::batch;
 
 use crate::error::refuse;
+use crate::text::lines::Lines;
 use crate::text::splice::Splice;
 use crate::{Edit, Result};
 use context::{EditContext, Outcome};
@@ -61,25 +67,19 @@ fn attempt(
     }
 }
 
-fn text_of<'d>(document: &'d Document, outcome: &Outcome) -> &'d [u8] {
-    if outcome.is_numbered { document.original().bytes } else { document.text().bytes }
+fn text_of<'d>(document: &'d Document, outcome: &Outcome) -> Lines<'d> {
+    if outcome.is_numbered { document.original() } else { document.text() }
 }
 
 fn narrowed<'a>(document: &'a Document, outcome: &'a Outcome) -> impl Iterator<Item = Splice> + 'a {
     let text = text_of(document, outcome);
-    outcome.splices.iter().filter_map(move |splice| splice.clone().narrowed(text))
+    outcome.splices.iter().filter_map(move |splice| splice.clone().narrowed(text.bytes))
 }
 
 /// Makes the change, if it passes the checks that hold for every kind of edit.
 fn commit(document: &mut Document, options: &FileOptions<'_>, outcome: Outcome) -> Result<Report> {
     let text = text_of(document, &outcome);
-    let removed = outcome.splices.iter().map(|splice| &text[splice.range.clone()]);
-    placeholder::check(
-        text,
-        removed,
-        outcome.splices.iter().map(|splice| &splice.new[..]),
-        options,
-    )?;
+    guards::check(text, outcome.splices.iter().map(Into::into), options)?;
     if let Some(decoded) = document.decoded() {
         let mut non_ascii = narrowed(document, &outcome).filter(|splice| !splice.new.is_ascii());
         if let Some(character) = non_ascii.find_map(|splice| decoded.encode(&splice.new).err()) {

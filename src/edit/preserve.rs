@@ -44,33 +44,55 @@ pub(super) struct Partner<'a> {
     is_related: bool,
 }
 
+impl<'a> Partner<'a> {
+    /// The partner of the line whose content is `new`.
+    pub fn new(sent: &'a [u8], file: &'a [u8], new: &[u8]) -> Self {
+        let (sent, file) = (Parts::of(sent), Parts::of(file));
+        Self { sent, file, is_related: shared_ends(sent.body, new.trim_ascii()) > 0 }
+    }
+}
+
 /// For each new line of a changed run, its partner, if that was not sent as the file has it.
 pub(super) fn partners<'a>(
     old: &[Line<'a>],
     file: &[Line<'a>],
     new: &[Line<'a>],
 ) -> Vec<Option<Partner<'a>>> {
-    let mut partners = vec![None; new.len()];
+    let predecessors = predecessors(old, new, |index| old[index].content != file[index].content);
+    let partner = |(index, new): (Option<usize>, &Line<'_>)| {
+        Some(Partner::new(old[index?].content, file[index?].content, new.content))
+    };
+    predecessors.into_iter().zip(new).map(partner).collect()
+}
+
+/// For each new line of a changed run, the index of the old line that it is a changed form of.
+/// Only old lines that pass `is_wanted` are paired.
+pub(super) fn predecessors(
+    old: &[Line<'_>],
+    new: &[Line<'_>],
+    is_wanted: impl Fn(usize) -> bool,
+) -> Vec<Option<usize>> {
+    let mut predecessors = vec![None; new.len()];
     let in_step = old.len() == new.len();
-    for (index, (sent, file)) in
-        old.iter().zip(file).enumerate().filter(|(_, (a, b))| a.content != b.content)
-    {
-        let (sent, file) = (Parts::of(sent.content), Parts::of(file.content));
-        let shared = |other: usize| {
-            let body = new[other].body();
-            (common_prefix(sent.body, body) + common_suffix(sent.body, body)).min(sent.body.len())
-        };
+    for index in (0..old.len()).filter(|&index| is_wanted(index)) {
+        let sent = Parts::of(old[index].content).body;
+        let shared = |other: usize| shared_ends(sent, new[other].body());
         let nearby = index.saturating_sub(REACH)..new.len().min(index + REACH);
-        let free = nearby.filter(|&other| partners[other].is_none());
+        let free = nearby.filter(|&other| predecessors[other].is_none());
         let closest =
             free.max_by_key(|&other| (shared(other), std::cmp::Reverse(other.abs_diff(index))));
-        let chosen = closest.filter(|&other| 2 * shared(other) > sent.body.len());
-        let chosen = chosen.or((in_step && partners[index].is_none()).then_some(index));
+        let chosen = closest.filter(|&other| 2 * shared(other) > sent.len());
+        let chosen = chosen.or((in_step && predecessors[index].is_none()).then_some(index));
         if let Some(other) = chosen.or(closest.filter(|&other| shared(other) >= MEANINGFUL_RUN)) {
-            partners[other] = Some(Partner { sent, file, is_related: shared(other) > 0 });
+            predecessors[other] = Some(index);
         }
     }
-    partners
+    predecessors
+}
+
+/// How many bytes of `old` are the start or the end of `new` too.
+fn shared_ends(old: &[u8], new: &[u8]) -> usize {
+    (common_prefix(old, new) + common_suffix(old, new)).min(old.len())
 }
 
 /// Appends the content of a new line as it should stand in the file.

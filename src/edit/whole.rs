@@ -7,7 +7,7 @@ use encoding_rs::Encoding;
 use super::context::{EditContext, FileOptions};
 use super::document::Document;
 use super::encoding::charset_for;
-use super::placeholder;
+use super::guards::{self, Change};
 use super::refusal::{missed, unencodable, unknown_encoding};
 use crate::locate::{Query, Tier};
 use crate::text::BOM;
@@ -23,18 +23,8 @@ pub(crate) fn overwrite(
     content: &[u8],
     keep_form: bool,
 ) -> Result<()> {
-    let charset = charset_for(document, options, content.is_ascii());
-    document.read_as(charset.encoding())?;
-    document.flush();
+    let charset = check_overwrite(document, options, content)?;
     let text = document.text();
-    if charset != Charset::Binary {
-        placeholder::check(
-            text.bytes,
-            [&text.bytes[text.all()]].into_iter(),
-            [content].into_iter(),
-            options,
-        )?;
-    }
     if !keep_form || options.exact || charset == Charset::Binary {
         *document = Document::fresh(content.to_vec());
         return Ok(());
@@ -60,6 +50,21 @@ pub(crate) fn overwrite(
     *document = Document::fresh(bytes);
     document.charset = Some(charset).filter(|charset| matches!(charset, Charset::Known(_)));
     Ok(())
+}
+
+/// Refuses if `content` would lose the file's text to a placeholder. Gives the file's charset.
+pub(crate) fn check_overwrite(
+    document: &mut Document,
+    options: &FileOptions<'_>,
+    content: &[u8],
+) -> Result<Charset> {
+    let charset = charset_for(document, options, content.is_ascii());
+    document.read_as(charset.encoding())?;
+    document.flush();
+    let text = document.text();
+    let change = Change { range: text.all(), new: content.strip_prefix(BOM).unwrap_or(content) };
+    guards::check(text, (charset != Charset::Binary).then_some(change).into_iter(), options)?;
+    Ok(charset)
 }
 
 /// Whether the file has no text, a BOM aside.

@@ -68,14 +68,20 @@ fn blank_difference(sent: &[Line<'_>], passage: &[Line<'_>]) -> Option<(usize, S
     };
     let filled = || pairs().filter(|(sent, _)| !sent.is_blank());
     let first_shift = filled().next().map(shift);
-    let indented = filled().find(|&pair| Some(shift(pair)) != first_shift);
-    let indented = indented.or_else(|| pairs().find(|(sent, file)| sent.indent() != file.indent()));
-    if let Some((sent, file)) = indented {
+    let differs = |(sent, file): &(&Line<'_>, &Line<'_>)| sent.indent() != file.indent();
+    let uneven = filled().find(|&pair| Some(shift(pair)) != first_shift);
+    // A line that breaks the shift by being right is no help, so the line that set it is named.
+    if let Some((sent, file)) = uneven.filter(differs).or_else(|| pairs().find(differs)) {
         let (has, sent) = (blanks(file.indent()), blanks(sent.indent()));
-        return Some((
-            file.start,
-            format!("the file's indentation is {has}, the edit's is {sent}"),
-        ));
+        let what = match (has == sent, uneven.is_some()) {
+            (true, _) => format!("the file and the edit indent by {has}, but in another order"),
+            (_, true) => format!(
+                "the file's indentation is {has}, the edit's is {sent}, and other lines differ by \
+                 another amount"
+            ),
+            _ => format!("the file's indentation is {has}, the edit's is {sent}"),
+        };
+        return Some((file.start, what));
     }
     pairs().find_map(|(sent, file)| {
         let what = if sent.trail() != file.trail() {

@@ -4,7 +4,7 @@ use crate::text::is_blank;
 use crate::text::lines::Lines;
 
 /// What viewers put between the number and the text. On an empty line the last space may be lost.
-const SEPARATORS: [&str; 5] = ["\t", ": ", " | ", "| ", "→"];
+pub(crate) const SEPARATORS: [&str; 5] = ["\t", ": ", " | ", "| ", "→"];
 
 pub(super) struct Stripped {
     pub old: Vec<u8>,
@@ -27,7 +27,7 @@ pub(super) fn strip(old: &[u8], new: &[u8]) -> Option<Stripped> {
 }
 
 /// The line's number and its text.
-fn split<'a>(line: &'a [u8], separator: &[u8]) -> Option<(usize, &'a [u8])> {
+pub(crate) fn split<'a>(line: &'a [u8], separator: &[u8]) -> Option<(usize, &'a [u8])> {
     let line = &line[line.iter().position(|&byte| !is_blank(byte))?..];
     let (digits, rest) =
         line.split_at(line.iter().take_while(|byte| byte.is_ascii_digit()).count());

@@ -13,6 +13,11 @@ pub(super) fn width(indent: &[u8], tab: usize) -> usize {
     indent.iter().map(columns).sum()
 }
 
+/// The columns that `indent` most likely takes up.
+pub(crate) fn columns(indent: &[u8]) -> usize {
+    width(indent, TAB_WIDTHS[0])
+}
+
 /// One matched line's indentation: as it was sent, and as the file has it.
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Pair<'a> {

@@ -1,12 +1,15 @@
-//! Where an edit's old text is in a file: the six tiers, and the nearest passage if it is nowhere.
+//! Where an edit's old text is in a file: the tiers, and the nearest passage if it is nowhere.
 //!
 //! Every tier takes time linear in the file and the text, whatever they hold.
 
 mod candidates;
+pub(crate) mod comments;
 pub(crate) mod difference;
+pub(crate) mod enclosing;
 pub(crate) mod exact;
-mod gutter;
+pub(crate) mod gutter;
 pub(crate) mod indent;
+pub(crate) mod layout;
 mod linewise;
 pub(crate) mod nearest;
 pub(crate) mod regex;
@@ -23,6 +26,7 @@ use crate::How;
 use crate::text::fold::Folded;
 use crate::text::lines::Lines;
 use linewise::{Pattern, Rule};
+use regions::Size;
 
 /// Knows the numbers that the caller calls a text's lines by.
 pub(crate) trait Numbering {
@@ -143,6 +147,16 @@ impl<'a> Query<'a> {
         first_with_any(self.tiers(), |tier| self.matches(haystack, window.clone(), tier))
     }
 
+    /// Like [`decide`](Self::decide), for one tier alone.
+    pub fn decide_at<'s>(
+        &'s self,
+        haystack: &'s Haystack<'s>,
+        window: Range<usize>,
+        tier: Tier,
+    ) -> Option<(Tier, Matches<'s>)> {
+        first_with_any([tier].into_iter(), |tier| self.matches(haystack, window.clone(), tier))
+    }
+
     /// The match that starts on the line at `line_start`, at the first tier that has one.
     pub fn at_line(&self, haystack: &Haystack<'_>, line_start: usize) -> Option<Found> {
         let (text, range) = (haystack.lines, line_start..line_start + self.old.len());
@@ -228,7 +242,8 @@ impl<'a> Query<'a> {
         may_end_open: bool,
     ) -> Matches<'s> {
         let pattern = Pattern::new(text, &self.old, &self.new, self.whole_lines, may_end_open);
-        let regions = regions::search(text, window, &self.old, regions::line_keys(&self.old));
+        let regions =
+            regions::search(text, window, Size::of(&self.old), regions::line_keys(&self.old));
         Box::new(regions.flat_map(move |region| {
             let mut matches = pattern.find(text, region.lines, &[rule]);
             matches.retain(|found| found.range.start < region.starts_before);
@@ -246,7 +261,8 @@ impl<'a> Query<'a> {
             self.folded.get_or_init(|| [&self.old, &self.new].map(|text| Folded::new(text).bytes));
         let pattern = Pattern::new(text, old, new, self.whole_lines, self.is_line_based());
         let old_is_ascii = self.old.is_ascii();
-        let regions = regions::search(text, window, &self.old, regions::ascii_keys(&self.old));
+        let regions =
+            regions::search(text, window, Size::of(&self.old), regions::ascii_keys(&self.old));
         let regions =
             regions.filter(move |r| !(old_is_ascii && text.bytes[r.lines.clone()].is_ascii()));
         Box::new(regions.flat_map(move |region| {
@@ -289,8 +305,14 @@ impl<'a> Query<'a> {
         Box::new(matches.map(|found| Found { how: How::Gutter, ..found }))
     }
 
+    /// The query without a viewer's line numbers if several lines have them, or else itself.
+    pub fn without_numbered_lines(&self) -> &Query<'a> {
+        let stripped = self.without_gutter().filter(|(query, _)| query.height() > 1);
+        stripped.map_or(self, |(query, _)| query)
+    }
+
     /// The query without a viewer's line numbers, and the first of those, if it has them.
-    pub fn without_gutter(&self) -> Option<(&Query<'static>, usize)> {
+    fn without_gutter(&self) -> Option<(&Query<'static>, usize)> {
         let stripped = self.without_gutter.get_or_init(|| {
             let gutter::Stripped { old, new, first_number } = gutter::strip(&self.old, &self.new)?;
             Some((Box::new(Query::new(old, new, self.whole_lines, Tier::Unicode)), first_number))

@@ -31,6 +31,13 @@ pub(crate) fn find(text: Lines<'_>, window: Range<usize>, old: &[u8]) -> Option<
     }
 }
 
+/// How many bytes of the start of `old` must change for it to be a part of the start of `passage`.
+pub(crate) fn distance(old: &[u8], passage: &[u8]) -> usize {
+    let wanted = old[..old.len().min(LONG_LINE)].to_ascii_lowercase();
+    let closest = closest_substring(&wanted, &passage[..passage.len().min(2 * LONG_LINE)]);
+    closest.map_or(wanted.len(), |(distance, _)| distance)
+}
+
 /// The first of the items with the highest score.
 fn best<T>(scored: impl Iterator<Item = (f32, T)>) -> Option<T> {
     scored.reduce(|best, next| if next.0 > best.0 { next } else { best }).map(|(_, item)| item)

@@ -21,6 +21,20 @@ pub(super) struct Region {
     pub starts_before: usize,
 }
 
+/// How large a match can be.
+pub(super) struct Size {
+    /// The most lines that it spans.
+    pub lines: usize,
+    /// About how many bytes it has.
+    pub bytes: usize,
+}
+
+impl Size {
+    pub fn of(old: &[u8]) -> Self {
+        Self { lines: Lines::new(old).count(), bytes: old.len() }
+    }
+}
+
 /// What must be there literally when only blanks and line ends may differ.
 pub(super) fn line_keys(old: &[u8]) -> Vec<&[u8]> {
     Lines::new(old).iter().map(|line| line.body()).collect()
@@ -39,18 +53,18 @@ pub(super) fn ascii_keys(old: &[u8]) -> Vec<&[u8]> {
     .collect()
 }
 
-/// The regions of `window` in which all of the longest `keys` of `old` are near each other.
+/// The regions of `window` in which all of the longest `keys` are near each other.
 pub(super) fn search<'a>(
     text: Lines<'a>,
     window: Range<usize>,
-    old: &[u8],
+    size: Size,
     mut keys: Vec<&'a [u8]>,
 ) -> impl Iterator<Item = Region> + use<'a> {
     keys.retain(|key| !key.is_empty());
     keys.sort_unstable_by_key(|key| (Reverse(key.len()), *key));
     keys.dedup();
     let mut finders: Vec<Finder<'a>> = keys.into_iter().take(MAX_KEYS).map(Finder::new).collect();
-    let (height, stride) = (Lines::new(old).count(), MIN_STRIDE.max(2 * old.len()));
+    let (height, stride) = (size.lines, MIN_STRIDE.max(2 * size.bytes));
     let text = Lines { bytes: &text.bytes[..window.end], ..text };
     let mut cursor = window.start;
     std::iter::from_fn(move || {

@@ -6,10 +6,13 @@ mod check;
 mod file;
 mod finish;
 mod names;
+mod other_file;
 mod overlay;
 mod planner;
+mod recreated;
 mod render;
 mod resolve;
+mod skipped;
 mod splices;
 mod undo;
 

@@ -8,6 +8,7 @@ use super::base::{Base, History, explain_miss};
 use super::batches::Batches;
 use super::overlay::{Draft, Overlay, Slot};
 use super::resolve::{LastLink, Resolved, not_a_file};
+use super::skipped::Skipped;
 use super::{Buffers, Plan};
 use crate::edit::{self, Document, FileOptions, Report, whole};
 use crate::error::refuse;
@@ -15,6 +16,7 @@ use crate::monitor::Monitor;
 use crate::path::TreePath;
 use crate::request::Sides;
 use crate::text::charset;
+use crate::text::file_type::FileType;
 use crate::text::lines::Lines;
 use crate::tree::{Kind, Mode};
 use crate::{
@@ -62,6 +64,7 @@ impl<'a> Planner<'a> {
         self.take_notes()?;
         self.take_bases()?;
         self.run_edits(monitor)?;
+        self.check_recreated()?;
         self.merge_bases()?;
         let mut seen = HashSet::new();
         self.warnings.retain(|warning| seen.insert(warning.clone()));
@@ -83,12 +86,13 @@ impl<'a> Planner<'a> {
 
     fn run_edits(&mut self, monitor: &Monitor) -> Result<()> {
         let edits = &self.request.edits;
-        let mut failures = Vec::new();
+        let (mut failures, mut skipped) = (Vec::new(), Vec::new());
         let mut batches = Batches::default();
         for (index, edit) in edits.iter().enumerate() {
             monitor.step(Stage::Planning, index, edits.len())?;
             match batches.next(self, &edits[index..]).map_or_else(|| self.run(edit), Ok) {
-                Ok((path, Report { matches, warnings })) => {
+                Ok((path, Report { matches, warnings, skipped: hunks })) => {
+                    skipped.extend(hunks.into_iter().map(|it| Skipped::hunk(index, &path, it)));
                     let is_rebased = self.is_in_a_base(&path);
                     let listed = |(lines, how)| {
                         let how = if is_rebased { How::Rebased } else { how };
@@ -99,12 +103,20 @@ impl<'a> Planner<'a> {
                         .extend(warnings.iter().map(|warning| format!("{path}: {warning}")));
                 }
                 Err(error) => {
-                    failures.push(error.or_data("path", edit.path()).with_data("edit", index))
+                    let error = error.or_data("path", edit.path()).with_data("edit", index);
+                    match self.is_skippable(&error) {
+                        true => skipped.push(Skipped::edit(index, error)),
+                        false => failures.push(self.name_other_file(error, edit)),
+                    }
                 }
             }
             if failures.len() == MAX_FAILURES {
                 break;
             }
+        }
+        if failures.is_empty() {
+            failures = self.skip_applied(skipped);
+            failures.truncate(MAX_FAILURES);
         }
         let mut failures = failures.into_iter();
         match (failures.next(), failures.as_slice()) {
@@ -313,22 +325,34 @@ impl<'a> Planner<'a> {
         resolved: &Resolved,
         change: impl FnOnce(&mut Draft, &FileOptions<'_>) -> Result<T>,
     ) -> Result<T> {
+        let path = &resolved.path;
+        self.with_options(resolved, |planner, options| {
+            let Some(draft) = &mut planner.writable_slot(resolved)?.now else {
+                refuse!(Bug, "{path} was there a moment ago");
+            };
+            change(draft, options).map_err(|error| error.about(path))
+        })
+    }
+
+    /// Calls `work` with the request's options as they bear on one file.
+    pub(super) fn with_options<T>(
+        &mut self,
+        resolved: &Resolved,
+        work: impl FnOnce(&mut Self, &FileOptions<'_>) -> T,
+    ) -> T {
         let (tree, path) = (self.overlay.tree, &resolved.path);
         let options = FileOptions {
             exact: self.is_exact(),
             force: self.request.force,
             is_sensitive: resolved.is_sensitive,
-            is_markdown: matches!(path.extension().as_str(), "md" | "mdx" | "markdown"),
+            file_type: FileType::of(path.name()),
             named_encoding: self.named_encoding,
             declared_encoding: &|| tree.attributes(path).encoding,
         };
-        let Some(draft) = &mut self.writable_slot(resolved)?.now else {
-            refuse!(Bug, "{path} was there a moment ago");
-        };
-        change(draft, &options).map_err(|error| error.about(path))
+        work(self, &options)
     }
 
-    fn is_exact(&self) -> bool {
+    pub(super) fn is_exact(&self) -> bool {
         self.request.matching == Matching::Exact
     }
 }

@@ -190,7 +190,7 @@ impl Overlay<'_> {
     }
 
     /// Up to three files with a like name or path. The folders on the way are searched first.
-    fn similar_paths(&self, missing: &TreePath) -> Vec<String> {
+    pub(super) fn similar_paths(&self, missing: &TreePath) -> Vec<String> {
         let likeness = |a: &str, b: &str| {
             strsim::normalized_damerau_levenshtein(&a.to_lowercase(), &b.to_lowercase())
         };

@@ -141,7 +141,7 @@ impl<'a> Lines<'a> {
     }
 
     /// The lines in `range`. The first and last are cut where the range cuts them.
-    pub fn within(&self, range: Range<usize>) -> impl Iterator<Item = Line<'a>> + use<'a> {
+    pub fn within(&self, range: Range<usize>) -> impl Iterator<Item = Line<'a>> + Clone + use<'a> {
         let (terminator, offset) = (self.terminator, range.start);
         let part = Self { bytes: &self.bytes[range], first: 0, terminator };
         let mut start = 0;
@@ -155,7 +155,7 @@ impl<'a> Lines<'a> {
         })
     }
 
-    pub fn iter(&self) -> impl Iterator<Item = Line<'a>> + use<'a> {
+    pub fn iter(&self) -> impl Iterator<Item = Line<'a>> + Clone + use<'a> {
         self.within(self.all())
     }
 

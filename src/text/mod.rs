@@ -2,6 +2,7 @@
 
 pub(crate) mod charset;
 pub(crate) mod decoded;
+pub(crate) mod file_type;
 pub(crate) mod fold;
 pub(crate) mod line_index;
 pub(crate) mod lines;
@@ -15,6 +16,16 @@ pub(crate) const BOM: &[u8] = b"\xef\xbb\xbf";
 /// Whether `byte` is a space or a tab.
 pub(crate) fn is_blank(byte: u8) -> bool {
     byte == b' ' || byte == b'\t'
+}
+
+/// Whether `byte` can be part of a name or a number.
+pub(crate) fn is_word_byte(byte: u8) -> bool {
+    byte.is_ascii_alphanumeric() || byte == b'_' || !byte.is_ascii()
+}
+
+/// Whether `text` holds more than blanks and punctuation.
+pub(crate) fn has_words(text: &[u8]) -> bool {
+    text.iter().copied().any(is_word_byte)
 }
 
 /// Whether `offset` is not in the middle of a UTF-8 character.

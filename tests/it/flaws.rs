@@ -4,12 +4,13 @@
 //! The sources are this project's own. `GIXEDIT_FLAW_SOURCES` names other folders, separated by
 //! colons, and `GIXEDIT_FLAW_HUNKS` and `GIXEDIT_FLAW_SEED` set the number of hunks and the seed.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::ops::Range;
 
 use fastrand::Rng;
-use gixedit::{Edit, Engine, Reason, Request};
+use gixedit::{Edit, Engine, How, Reason, Request};
 
+use crate::properties::matching::tiers;
 use crate::support::{files_below, project_path, utf16};
 
 const CONTEXT: usize = 3;
@@ -27,12 +28,14 @@ enum Flaw {
     CurlyQuotes,
     DroppedIndentation,
     TabsSentAsSpaces,
+    BlankLinesLeftOut,
+    MisrememberedComment,
     OccursTwice,
     MisrememberedWord,
     Placeholder,
 }
 
-const FLAWS: [Flaw; 14] = {
+const FLAWS: [Flaw; 16] = {
     use Flaw::*;
     [
         Clean,
@@ -46,6 +49,8 @@ const FLAWS: [Flaw; 14] = {
         CurlyQuotes,
         DroppedIndentation,
         TabsSentAsSpaces,
+        BlankLinesLeftOut,
+        MisrememberedComment,
         OccursTwice,
         MisrememberedWord,
         Placeholder,
@@ -97,6 +102,15 @@ impl Change {
         (0..file.len()).filter(|&at| file.as_bytes()[at..].starts_with(old.as_bytes())).count()
     }
 
+    fn occurs_once_without_blanks_and_comments(&self) -> bool {
+        let code = |lines: &[String]| -> Vec<String> {
+            let code = lines.iter().filter(|line| !line.trim().is_empty() && !is_comment(line));
+            code.map(|line| line.trim().to_owned()).collect()
+        };
+        let (file, old) = (code(&self.lines), code(&self.lines[self.window()]));
+        !old.is_empty() && file.windows(old.len()).filter(|run| *run == old).count() == 1
+    }
+
     /// Each line of the hunk with its sign.
     fn hunk(&self) -> Vec<(char, String)> {
         let sides = [
@@ -133,6 +147,15 @@ impl Change {
 
 fn indentation(line: &str) -> &str {
     &line[..line.len() - line.trim_start().len()]
+}
+
+fn is_comment(line: &str) -> bool {
+    ["//", "# "].iter().any(|mark| line.trim_start().starts_with(mark))
+}
+
+/// Whether the line at `index` is context, and so are the lines beside it.
+fn is_far_context(hunk: &[(char, String)], index: usize) -> bool {
+    hunk[index.saturating_sub(1)..hunk.len().min(index + 2)].iter().all(|(sign, _)| *sign == ' ')
 }
 
 fn altered(line: &str, random: &mut Rng) -> Option<String> {
@@ -221,6 +244,24 @@ fn trial(mut change: Change, flaw: Flaw, random: &mut Rng) -> Option<Trial> {
                 .map(|lines| lines.iter().map(|l| retab(l, "    ", "\t")).collect());
             bytes(change.plain("\n"))
         }
+        Flaw::BlankLinesLeftOut => {
+            // Beside a change, nothing would say which side of it a blank line is on.
+            let is_left_out =
+                |index: usize| hunk[index].1.is_empty() && is_far_context(&hunk, index);
+            let index = (0..hunk.len()).find(|&index| is_left_out(index))?;
+            change.occurs_once_without_blanks_and_comments().then(|| hunk.remove(index))?;
+            line = None;
+            bytes(change.plain("\n"))
+        }
+        Flaw::MisrememberedComment => {
+            let is_meant =
+                |index: usize| is_comment(&hunk[index].1) && is_far_context(&hunk, index);
+            let index = (0..hunk.len()).find(|&index| is_meant(index))?;
+            let has_blanks = hunk.iter().any(|(_, line)| line.trim().is_empty());
+            (!has_blanks && change.occurs_once_without_blanks_and_comments()).then_some(())?;
+            hunk[index].1 = altered(&hunk[index].1, random)?;
+            bytes(change.plain("\n"))
+        }
         Flaw::OccursTwice => {
             change.lines.extend(change.lines[change.window()].to_vec());
             (line, refusal) = (None, Some(Reason::Ambiguous));
@@ -228,6 +269,7 @@ fn trial(mut change: Change, flaw: Flaw, random: &mut Rng) -> Option<Trial> {
         }
         Flaw::MisrememberedWord => {
             let index = random.usize(..hunk.len());
+            (!is_comment(&hunk[index].1)).then_some(())?;
             hunk[index].1 = altered(&hunk[index].1, random).filter(|_| hunk[index].0 != '+')?;
             refusal = Some(Reason::NoMatch);
             bytes(change.plain("\n"))
@@ -363,4 +405,28 @@ fn at_least_99_percent_are_right_and_none_are_wrong() {
             "{format}: {count} {verdict:?} of {total}"
         );
     }
+}
+
+#[test]
+fn every_tier_keeps_unchanged_lines_and_spares_changed_ones() {
+    use How::*;
+    let (mut random, mut data) = (Rng::with_seed(3), [0; 128]);
+    let trials = std::iter::repeat_with(|| {
+        random.fill(&mut data);
+        tiers::check(&data)
+    });
+    let reached: BTreeSet<How> = trials.take(8000).flatten().collect();
+    let all = [
+        Exact,
+        LineEnds,
+        TrailingSpace,
+        Indent,
+        Unicode,
+        Gutter,
+        Layout,
+        Comments,
+        Gaps,
+        Reordered,
+    ];
+    assert_eq!(reached, BTreeSet::from(all));
 }

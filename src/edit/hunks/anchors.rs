@@ -2,12 +2,12 @@
 
 use std::ops::Range;
 
-use super::in_order::Cursor;
+use super::in_order::{Cursor, Failure};
 use crate::edit::context::EditContext;
 use crate::edit::refusal::{ambiguous, missed};
-use crate::locate::{Query, Tier, exact};
+use crate::locate::{Numbering, Query, Tier, exact};
 use crate::text::{clip, is_blank};
-use crate::{Result, Text};
+use crate::{Reason, Result, Text};
 
 /// The previous hunk's anchors, each with the start of its line.
 #[derive(Default)]
@@ -22,7 +22,7 @@ impl<'a> Anchors<'a> {
         context: &EditContext<'_>,
         stack: &'a [Text],
         cursor: Cursor,
-    ) -> Result<Option<usize>> {
+    ) -> Result<Option<usize>, Failure> {
         let previous = std::mem::take(&mut self.in_force);
         for anchor in stack.iter().map(|anchor| anchor.trim_ascii()) {
             let outer = self.in_force.last().map(|&(_, line)| line);
@@ -45,7 +45,7 @@ fn find(
     anchor: &[u8],
     outer: Option<usize>,
     cursor: Cursor,
-) -> Result<usize> {
+) -> Result<usize, Failure> {
     let len = context.text.bytes.len();
     let starts = match outer {
         Some(outer) => [context.text.forward(outer, 1); 2],
@@ -56,20 +56,41 @@ fn find(
         .into_iter()
         .map(|from| lines_of(context, anchor, from..len, wanted))
         .find(|l| !l.is_empty());
-    let name = format!("the anchor `{}`", clip(anchor, 80));
+    let name = format!("the `@@` anchor `{}`", clip(anchor, 80));
     match lines.as_deref() {
         Some(&[only]) => Ok(only),
         Some(several) => {
             let remedy = "put an `@@` line for the enclosing class or function above it";
-            Err(ambiguous(context, &name, several.iter().copied(), remedy))
+            Err(ambiguous(context, &name, several.iter().map(|&line| line..line), remedy).into())
         }
-        None => Err(missed(
-            context,
-            &Query::new(anchor, &[][..], false, Tier::Exact),
-            starts[1]..len,
-            &name,
-        )),
+        None => Err(missing(context, anchor, &name, starts[1], outer.is_some())),
     }
+}
+
+/// The failure for an anchor, called `name`, that is not among the lines from `from` on.
+fn missing(
+    context: &EditContext<'_>,
+    anchor: &[u8],
+    name: &str,
+    from: usize,
+    is_nested: bool,
+) -> Failure {
+    let query = Query::new(anchor, &[][..], false, Tier::Exact);
+    let error = missed(context, &query, from..context.text.bytes.len(), name);
+    let above = lines_of(context, anchor, context.text.first..from, 1);
+    let problem = match (above.first().map(|&at| context.document.line_number(at)), error.nearest())
+    {
+        (Some(line), _) if is_nested => format!("is at line {line}, above the anchor before it"),
+        (Some(line), _) => format!("is at line {line}, above the hunk before it"),
+        (None, Some(nearest)) => format!("is not in the file ({})", nearest.difference),
+        (None, None) => "is not in the file".to_owned(),
+    };
+    let message = format!(
+        "{name} {problem}, so its hunk has no place; copy a line from above the change, or send \
+         a bare `@@`"
+    );
+    let error = error.recast(Reason::NoMatch, message);
+    if above.is_empty() || is_nested { error.into() } else { Failure::OutOfOrder(error) }
 }
 
 /// The starts of up to `limit` lines that are `anchor`, else of those that start with it.

@@ -3,15 +3,14 @@
 use std::cell::OnceCell;
 use std::collections::HashSet;
 
-use super::{HunkQuery, between_lines};
+use super::{HunkQuery, Place};
 use crate::Result;
 use crate::edit::context::EditContext;
-use crate::edit::refusal::{ambiguous, missed, out_of_range};
+use crate::edit::refusal::{ambiguous, out_of_range};
 use crate::error::refuse;
-use crate::locate::Found;
 use crate::text::line_index::LineIndex;
 
-pub(super) fn place(context: &EditContext<'_>, hunks: &[HunkQuery<'_>]) -> Result<Vec<Found>> {
+pub(super) fn place(context: &EditContext<'_>, hunks: &[HunkQuery<'_>]) -> Result<Vec<Place>> {
     // In a series, each patch numbers the result of the one before.
     let own = OnceCell::new();
     let shared = context
@@ -22,16 +21,17 @@ pub(super) fn place(context: &EditContext<'_>, hunks: &[HunkQuery<'_>]) -> Resul
     let index = shared.unwrap_or_else(|| own.get_or_init(|| LineIndex::new(context.text)));
     let mut taken = HashSet::new();
     let places = hunks.iter().map(|hunk| {
-        let found = place_one(context, index, hunk).map_err(|error| hunk.tag_error(error))?;
-        if hunk.has_old_lines() && !taken.insert((found.range.start, &hunk.source.body)) {
+        let place = place_one(context, index, hunk).map_err(|error| hunk.tag_error(error))?;
+        let range = place.range().filter(|_| hunk.has_old_lines());
+        if range.is_some_and(|range| !taken.insert((range.start, &hunk.source.body))) {
             refuse!(Overlap, "hunk {} repeats an earlier one at the same place", hunk.index + 1);
         }
-        Ok(found)
+        Ok(place)
     });
     places.collect()
 }
 
-fn place_one(context: &EditContext<'_>, index: &LineIndex, hunk: &HunkQuery<'_>) -> Result<Found> {
+fn place_one(context: &EditContext<'_>, index: &LineIndex, hunk: &HunkQuery<'_>) -> Result<Place> {
     let text = context.text;
     if !hunk.has_old_lines() {
         return match hunk.source.line {
@@ -42,8 +42,8 @@ fn place_one(context: &EditContext<'_>, index: &LineIndex, hunk: &HunkQuery<'_>)
                 );
                 Err(out_of_range(context.document, context.options, problem))
             }
-            Some(line) if !hunk.is_at_end() => Ok(between_lines(index.start_of(text, line))),
-            _ => Ok(between_lines(text.bytes.len())),
+            Some(line) if !hunk.is_at_end() => Ok(Place::between_lines(index.start_of(text, line))),
+            _ => Ok(Place::between_lines(text.bytes.len())),
         };
     }
     let window = hunk.window(text, text.first);
@@ -53,21 +53,20 @@ fn place_one(context: &EditContext<'_>, index: &LineIndex, hunk: &HunkQuery<'_>)
         .map(|line| index.start_of(text, line))
         .filter(|start| window.contains(start));
     if let Some(found) = stated.and_then(|start| hunk.query.at_line(&context.haystack, start)) {
-        return Ok(found);
+        return Ok(Place::Found(found));
     }
     context.document.count_pass()?;
-    let Some((_, mut matches)) = hunk.query.decide(&context.haystack, window.clone()) else {
-        return Err(missed(context, &hunk.query, window, &hunk.name()));
+    let Some((_, mut matches)) = hunk.query.decide(&context.haystack, window) else {
+        return hunk.realign(context, text.first);
     };
     match (matches.next(), matches.next()) {
-        (Some(only), None) => Ok(only),
+        (Some(only), None) => Ok(Place::Found(only)),
         (first, second) => {
-            let starts =
-                first.into_iter().chain(second).chain(matches).map(|found| found.range.start);
+            let ranges = first.into_iter().chain(second).chain(matches).map(|found| found.range);
             Err(ambiguous(
                 context,
                 &hunk.name(),
-                starts,
+                ranges,
                 "give it the right line number, or more context lines",
             ))
         }

@@ -4,6 +4,8 @@ mod anchors;
 mod by_line;
 mod in_order;
 mod past_end;
+mod reordered;
+mod rewritten;
 
 use std::ops::Range;
 
@@ -12,6 +14,8 @@ use super::context::{EditContext, FileOptions, Outcome};
 use super::document::Document;
 use super::line_ends::keep_open_end;
 use super::numbered::insertion;
+use super::realign::{self, Realigned};
+use super::refusal::{is_surely_applied, missed};
 use super::rewrite::Rewrite;
 use crate::diff::Run;
 use crate::error::refuse;
@@ -24,6 +28,7 @@ use crate::{How, Hunk, HunkStyle, Reason, Result, ToolError};
 /// A hunk that is ready to be searched for.
 struct HunkQuery<'a> {
     index: usize,
+    is_last: bool,
     source: &'a Hunk,
     sides: &'a Sides,
     query: Query<'a>,
@@ -52,15 +57,61 @@ impl HunkQuery<'_> {
         from.max(text.back(len, self.query.height() - usize::from(text.is_open_ended())))..len
     }
 
+    /// Tries the last tiers on the lines from `from` on, once the others have missed.
+    fn realign(&self, context: &EditContext<'_>, from: usize) -> Result<Place> {
+        let (text, name) = (context.text, self.name());
+        let miss = || missed(context, &self.query, self.window(text, from), &name);
+        // That reading of the hunk needs less forgiveness, and `place` tries it next.
+        if self.is_last && past_end::ends_the_file(context, self.source) {
+            return Err(miss());
+        }
+        match realign::place(context, &self.query, from..text.bytes.len(), &name) {
+            Ok(place)
+                if self.is_at_end() && !text.bytes[place.range.end..].trim_ascii().is_empty() =>
+            {
+                Err(miss())
+            }
+            Ok(place) => Ok(Place::Realigned(place)),
+            Err(refusal) => Place::unless_applied(context, refusal),
+        }
+    }
+
     /// Adds the hunk's index to `error`.
     fn tag_error(&self, error: ToolError) -> ToolError {
         error.or_data("hunk", self.index)
     }
 }
 
-/// The place of a hunk that has no old lines.
-fn between_lines(offset: usize) -> Found {
-    Found { range: offset..offset, how: How::Exact, reindented: false }
+/// Where a hunk goes.
+enum Place {
+    Found(Found),
+    Realigned(Realigned),
+    /// Nowhere, since it is already applied. This is its refusal.
+    Applied(ToolError),
+}
+
+impl Place {
+    /// The place of a hunk that has no old lines.
+    fn between_lines(offset: usize) -> Self {
+        Self::Found(Found { range: offset..offset, how: How::Exact, reindented: false })
+    }
+
+    /// Lets the other hunks go on if `refusal` only says that this one is applied.
+    fn unless_applied(context: &EditContext<'_>, refusal: ToolError) -> Result<Self> {
+        if context.options.exact || !is_surely_applied(&refusal) {
+            return Err(refusal);
+        }
+        Ok(Self::Applied(refusal))
+    }
+
+    fn range(&self) -> Option<Range<usize>> {
+        match self {
+            Self::Found(Found { range, .. }) | Self::Realigned(Realigned { range, .. }) => {
+                Some(range.clone())
+            }
+            Self::Applied(_) => None,
+        }
+    }
 }
 
 /// Places `hunks`. If the last one misses, a blank line at its end may lie past the file's end.
@@ -98,27 +149,57 @@ fn place_as_written(
     }
     let queries = hunks.iter().zip(&sides).enumerate().map(|(index, (source, sides))| {
         let query = Query::new(&sides.old, &sides.new, true, options.last_tier(Tier::Gutter));
-        HunkQuery { index, source, sides, query }
+        HunkQuery { index, is_last: index + 1 == hunks.len(), source, sides, query }
     });
     let queries: Vec<HunkQuery<'_>> = queries.collect();
     let places = match style {
-        HunkStyle::Patch => in_order::place(context, &queries)?,
+        HunkStyle::Patch => reordered::place(context, &queries)?,
         HunkStyle::Diff => by_line::place(context, &queries)?,
     };
 
+    write(context, style, &queries, places)
+}
+
+/// Turns each hunk into splices at its place. Those that are already applied are left out.
+fn write(
+    context: &EditContext<'_>,
+    style: HunkStyle,
+    hunks: &[HunkQuery<'_>],
+    places: Vec<Place>,
+) -> Result<Outcome> {
     let mut outcome = Outcome { is_byte_for_byte: style == HunkStyle::Diff, ..Outcome::default() };
-    let mut end_is_written = false;
-    for (hunk, found) in queries.iter().zip(&places) {
-        outcome.record(context, found);
-        check_not_applied(context, hunk, found).map_err(|error| hunk.tag_error(error))?;
-        if is_verbatim(context, hunk, found, style) {
-            outcome.splices.extend(verbatim(hunk.sides, found.range.start));
-            end_is_written |= hunk.sides.final_newline.is_some();
-        } else {
-            fit(context, hunk, found, &mut outcome.splices)?;
+    let (mut end_is_written, mut furthest) = (false, 0);
+    for (hunk, place) in hunks.iter().zip(places) {
+        let place = checked(context, hunk, place).map_err(|error| hunk.tag_error(error))?;
+        let start = place.range().filter(|_| hunk.has_old_lines()).map(|range| range.start);
+        let is_reordered = style == HunkStyle::Patch && start.is_some_and(|at| at < furthest);
+        furthest = furthest.max(start.unwrap_or_default());
+        let mut is_fitted = true;
+        match place {
+            Place::Applied(refusal) => {
+                outcome.report.skipped.push(hunk.tag_error(refusal));
+                continue;
+            }
+            Place::Realigned(realigned) => realigned.add_to(&mut outcome, context),
+            Place::Found(found) => {
+                let how = if is_reordered { How::Reordered } else { found.how };
+                outcome.record_range(context, &found.range, how);
+                is_fitted = !is_verbatim(context, hunk, &found, style);
+                if is_fitted {
+                    fit(context, hunk, &found, &mut outcome.splices)?;
+                } else {
+                    outcome.splices.extend(verbatim(hunk.sides, found.range.start));
+                    end_is_written |= hunk.sides.final_newline.is_some();
+                }
+            }
+        }
+        if is_fitted {
             outcome.is_byte_for_byte = false;
             outcome.final_newline = hunk.sides.final_newline.or(outcome.final_newline);
         }
+    }
+    if !hunks.is_empty() && outcome.report.skipped.len() == hunks.len() {
+        return Err(outcome.report.skipped.swap_remove(0));
     }
     outcome.splices.sort_by_key(|splice| (splice.range.start, splice.range.end));
     if let Some([_, later]) =
@@ -133,13 +214,35 @@ fn place_as_written(
     Ok(outcome)
 }
 
+/// `place`, unless the hunk would repeat there what the file already has.
+fn checked(context: &EditContext<'_>, hunk: &HunkQuery<'_>, place: Place) -> Result<Place> {
+    let Place::Found(found) = &place else { return Ok(place) };
+    if !hunk.has_old_lines() {
+        return rewritten::check(context, hunk, found.range.start).map(|()| place);
+    }
+    match check_not_applied(context, hunk, found) {
+        Ok(()) => Ok(place),
+        Err(refusal) => Place::unless_applied(context, refusal),
+    }
+}
+
 fn check_not_applied(context: &EditContext<'_>, hunk: &HunkQuery<'_>, found: &Found) -> Result<()> {
     applied::check_reads_as_new(context, &hunk.query, found)?;
-    // With context on both sides, added lines that are already there would have broken the match.
-    let Sides { old, changes, .. } = hunk.sides;
-    let is_at_an_edge =
-        |[at, _]: &[Range<usize>; 2]| at.is_empty() && (at.start == 0 || at.end == old.len());
-    if hunk.has_old_lines() && changes.iter().all(is_at_an_edge) {
+    let Sides { old, new, changes, .. } = hunk.sides;
+    if !changes.iter().all(|[removed, _]| removed.is_empty()) {
+        return Ok(());
+    }
+    // A diff that adds one more to a run of equal lines has its new text in the file beforehand.
+    // So at its stated line, only several added lines that start right there show a repeat.
+    let is_at_an_edge = |[at, _]: &[Range<usize>; 2]| at.start == 0 || at.end == old.len();
+    let is_at_stated_line =
+        || hunk.source.line == Some(context.document.line_span(&found.range)[0]);
+    let starts_new = || {
+        let new = Query::new(new, new, true, context.options.last_tier(Tier::LineEnds));
+        new.height() > hunk.query.height() + 1
+            && new.at_line(&context.haystack, found.range.start).is_some()
+    };
+    if changes.iter().all(is_at_an_edge) || !is_at_stated_line() || starts_new() {
         applied::check_added_before(context, &hunk.query, std::slice::from_ref(found))?;
     }
     Ok(())

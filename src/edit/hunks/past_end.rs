@@ -1,6 +1,9 @@
 //! A blank line past the end of the file, which models see because viewers show one there.
 
 use crate::Hunk;
+use crate::edit::context::EditContext;
+use crate::locate::{Query, Tier};
+use crate::request::Sides;
 
 /// The hunk without its last old line, if that is blank, and tied to the end of the file.
 ///
@@ -17,4 +20,14 @@ pub(super) fn without_blank_line(hunk: &Hunk) -> Option<Hunk> {
     let has_old_text =
         lines.iter().any(|line| !line.starts_with(b"+") && !line.trim_ascii().is_empty());
     has_old_text.then(|| Hunk { body: lines.concat().into(), at_end: true, ..hunk.clone() })
+}
+
+/// Whether the hunk matches the last lines of the file once its blank line is dropped.
+pub(super) fn ends_the_file(context: &EditContext<'_>, hunk: &Hunk) -> bool {
+    let sides = without_blank_line(hunk).and_then(|hunk| Sides::of(&hunk.body).ok());
+    sides.is_some_and(|Sides { old, new, .. }| {
+        let (text, query) = (context.text, Query::new(old, new, true, Tier::Gutter));
+        let start = text.back(text.bytes.len(), query.height() - usize::from(text.is_open_ended()));
+        query.at_line(&context.haystack, start).is_some()
+    })
 }

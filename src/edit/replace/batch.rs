@@ -14,7 +14,7 @@ use super::place_text;
 use crate::Replace;
 use crate::edit::context::{EditContext, FileOptions, Outcome, Report};
 use crate::edit::encoding::charset_for;
-use crate::edit::{Document, applied, placeholder};
+use crate::edit::{Document, applied, guards};
 use crate::text::BOM;
 use crate::text::charset::Charset;
 use crate::text::lines::{LF, Lines};
@@ -147,8 +147,8 @@ impl<'a> Batch<'a> {
         let outcome = place_text(self.context, edit, lines.clone()).ok()?;
         let is_inside =
             |splice: &Splice| lines.start <= splice.range.start && splice.range.end <= lines.end;
-        let added = outcome.splices.iter().map(|splice| &splice.new[..]);
-        if !outcome.splices.iter().all(is_inside) || placeholder::may_be_in(added, options) {
+        let is_suspect = |splice: &Splice| guards::is_suspect(&splice.new, options);
+        if !outcome.splices.iter().all(is_inside) || outcome.splices.iter().any(is_suspect) {
             return None;
         }
         let new = splice::apply_within(text.bytes, lines.clone(), &outcome.splices);

@@ -48,11 +48,11 @@ pub(super) fn choose<T>(
     let hinted = hinted
         .map(|line| context.document.start_now(line))
         .map(|start| start..context.text.forward(start, 1));
-    let (mut starts, mut on_hinted_line) = (Vec::new(), Vec::new());
+    let (mut ranges, mut on_hinted_line) = (Vec::new(), Vec::new());
     for found in first_two.into_iter().chain(matches) {
         let start = range_of(&found).start;
-        if starts.len() <= MAX_CANDIDATES {
-            starts.push(start);
+        if ranges.len() <= MAX_CANDIDATES {
+            ranges.push(range_of(&found).clone());
         } else if hinted.as_ref().is_none_or(|line| start >= line.end) || on_hinted_line.len() > 1 {
             break;
         }
@@ -61,7 +61,7 @@ pub(super) fn choose<T>(
     }
     match on_hinted_line.len() {
         1 => Ok(on_hinted_line),
-        _ => Err(ambiguous(context, "the old text", starts.into_iter(), HOW_TO_CHOOSE)),
+        _ => Err(ambiguous(context, "the old text", ranges.into_iter(), HOW_TO_CHOOSE)),
     }
 }
 

@@ -1,16 +1,17 @@
 //! The `replace` operation.
 
+mod all;
 pub(crate) mod batch;
 mod choice;
 mod regex;
 
 use std::ops::Range;
 
-use super::applied;
 use super::context::{EditContext, MAX_LISTED_MATCHES, Outcome};
 use super::line_ends::{keep_open_end, terminated};
 use super::refusal::{missed, out_of_range};
 use super::rewrite::Rewrite;
+use super::{applied, realign};
 use crate::diff::between_common_ends;
 use crate::error::refuse;
 use crate::locate::{Found, Numbering, Query, Tier};
@@ -56,12 +57,28 @@ fn place_text(context: &EditContext<'_>, edit: &Replace, window: Range<usize>) -
     let counts = edit.all || edit.first.is_some() || edit.occurrence.is_some();
     let last_tier = context.options.last_tier(if counts { Tier::LineEnds } else { Tier::Gutter });
     let query = Query::new(&*edit.old, &*edit.new, edit.whole_lines, last_tier);
-    let Some((_, matches)) = query.decide(&context.haystack, window.clone()) else {
+    let reindented = || {
+        let is_allowed = edit.all && !context.options.exact;
+        is_allowed.then(|| query.decide_at(&context.haystack, window.clone(), Tier::Indent))?
+    };
+    let decided = query.decide(&context.haystack, window.clone()).or_else(reindented);
+    let Some((_, matches)) = decided else {
         let what =
             if edit.within.is_some() { "within those lines, the old text" } else { "the old text" };
-        return Err(missed(context, &query, window, what));
+        if counts {
+            return Err(missed(context, &query, window, what));
+        }
+        let mut outcome = Outcome::default();
+        realign::place(context, &query, window, what)?.add_to(&mut outcome, context);
+        keep_open_end(context.text, &mut outcome.splices);
+        return Ok(outcome);
     };
-    let places = choose(context, edit, matches, |found| &found.range)?;
+    let mut places = choose(context, edit, matches, |found| &found.range)?;
+    let mut left_out = None;
+    if edit.all {
+        left_out = all::check_none_is_left(context, &query, window, &places)?;
+        all::drop_applied(context, &query, &mut places);
+    }
     applied::check_added_before(context, &query, &places)?;
     places.iter().try_for_each(|found| applied::check_reads_as_new(context, &query, found))?;
 
@@ -93,7 +110,10 @@ fn place_text(context: &EditContext<'_>, edit: &Replace, window: Range<usize>) -
         keep_open_end(context.text, &mut outcome.splices);
     }
     let outdented = places.first().and_then(|first| lacks_indentation(context, query, first));
-    outcome.report.warnings.extend(outdented.into_iter().chain(unlisted(places.len())));
+    outcome
+        .report
+        .warnings
+        .extend(outdented.into_iter().chain(left_out).chain(unlisted(places.len())));
     Ok(outcome)
 }
 

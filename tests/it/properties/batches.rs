@@ -1,6 +1,6 @@
 //! A long run of `replace` edits in one request does what they do one request at a time.
 
-use gixedit::{Edit, Engine, Replace, Request};
+use gixedit::{Edit, Engine, Reason, Replace, Request, ToolError};
 
 use super::Choices;
 
@@ -29,14 +29,21 @@ fn files(text: &[u8]) -> [(&str, &[u8]); 2] {
 /// The edits are for the files `f` and `g`, which both start as `text`.
 pub fn check_run(text: &[u8], edits: Vec<Edit>) {
     let [one_by_one, together] = [(); 2].map(|()| Engine::in_memory(files(text)).unwrap());
-    let expected = edits.iter().enumerate().try_for_each(|(index, edit)| {
-        one_by_one.apply(&edit.clone().into()).map(drop).map_err(|error| (index, error.reason()))
+    let errors = edits.iter().enumerate().filter_map(|(index, edit)| {
+        one_by_one.apply(&edit.clone().into()).err().map(|error| (index, error))
     });
+    // Beside others, an edit that is applied is skipped, unless all of them may be a repeat.
+    let (skipped, failed): (Vec<_>, Vec<_>) = errors.partition(|(_, error)| {
+        error.reason() == Reason::AlreadyApplied && error.data::<[usize; 2]>("lines").is_some()
+    });
+    let first = |errors: &[(usize, ToolError)]| errors.first().map(|(at, e)| (*at, e.reason()));
+    let expected = first(&failed).map_or(Ok(()), Err);
     let request = Request::new(edits);
     let result = together.apply(&request).map(drop);
     let result = result.map_err(|error| (error.data("edit").unwrap_or_default(), error.reason()));
     if !request.edits.is_empty() {
-        assert_eq!(result, expected, "{request:?}");
+        let is_a_repeat = failed.is_empty() && result.err() == first(&skipped);
+        assert!(result == expected || is_a_repeat, "{result:?}, not {expected:?}: {request:?}");
         let is_alike = |path| together.read(path) == one_by_one.read(path);
         assert!(result.is_err() || (is_alike("f") && is_alike("g")), "{request:?}");
     }

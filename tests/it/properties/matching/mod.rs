@@ -1,10 +1,18 @@
-//! The matcher finds the places that a naive one finds, at the same tier.
+//! The matcher finds the places that a naive one finds, at the same tier, and writes only what
+//! the edit changes.
+
+pub mod tiers;
 
 use gixedit::{Engine, Force, How, Reason, Replace, Request};
 
 use super::Choices;
 
 pub fn check(data: &[u8]) {
+    check_against_naive(data);
+    tiers::check(data);
+}
+
+fn check_against_naive(data: &[u8]) {
     let mut choices = Choices(data);
     let line_ends: &[&str] = choices.pick(&[&["\n"][..], &["\r\n"], &["\n", "\r\n"], &["\r"]]);
     // Padding moves the text across the border between two of the matcher's regions.
@@ -37,6 +45,13 @@ pub fn check(data: &[u8]) {
         }
     };
     let (mut lines, how) = naive(&text, &old, whole_lines);
+    if lines.is_empty() && found.1.is_none_or(|how| how == How::Layout) {
+        let laid_out = in_any_layout(&text, &old);
+        // A match may start with blank lines that the edit removes.
+        let reach = if found.1.is_some() { old.lines().count() } else { 1 };
+        let is_there = |&line: &usize| laid_out.iter().any(|at| (line..line + reach).contains(at));
+        return assert!(found.0.iter().all(is_there), "{found:?} in text {text:?}, old {old:?}");
+    }
     lines.truncate(50);
     let how = (lines.len() == 1).then_some(how);
     assert_eq!(found, (lines, how), "text {text:?}, old {old:?}, whole lines: {whole_lines}");
@@ -72,6 +87,20 @@ fn naive(text: &str, old: &str, whole_lines: bool) -> (Vec<usize>, How) {
         ),
     ];
     tiers.into_iter().find(|(lines, _)| !lines.is_empty()).unwrap_or((Vec::new(), How::Exact))
+}
+
+/// The first line of each run that has the words of `old`'s lines, blank lines aside.
+fn in_any_layout(text: &str, old: &str) -> Vec<usize> {
+    let words = |text: &str| -> Vec<(usize, String)> {
+        let text = text.replace("\r\n", "\n").replace('\r', "\n");
+        let text = text.replace('’', "'").replace("e\u{301}", "é");
+        let lines = text.lines().map(|line| Vec::from_iter(line.split_whitespace()).join(" "));
+        (1..).zip(lines).filter(|(_, words)| !words.is_empty()).collect()
+    };
+    let (text, old) = (words(text), words(old));
+    let runs = text.windows(old.len().max(1));
+    let is_equal = |run: &&[(usize, String)]| run.iter().map(|l| &l.1).eq(old.iter().map(|l| &l.1));
+    runs.filter(is_equal).map(|run| run[0].0).collect()
 }
 
 #[derive(Clone, Copy)]

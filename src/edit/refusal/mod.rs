@@ -1,0 +1,73 @@
+//! The refusals of a text edit, each with what the caller needs to succeed on the next call.
+
+mod ambiguous;
+mod miss;
+
+use std::ops::Range;
+
+use encoding_rs::Encoding;
+
+pub(super) use ambiguous::{MAX_CANDIDATES, ambiguous};
+pub(super) use miss::{Miss, Suggestion, missed, only_place_of_new, widened_until_unique};
+
+use super::context::{EditContext, FileOptions};
+use super::document::Document;
+use crate::text::preview::{PREVIEW_LINES, numbered};
+use crate::{Reason, ToolError};
+
+pub(super) fn with_preview(
+    error: ToolError,
+    document: &Document,
+    options: &FileOptions<'_>,
+) -> ToolError {
+    if options.is_sensitive {
+        return error;
+    }
+    error.with_data("preview", numbered(document.original().bytes, PREVIEW_LINES))
+}
+
+pub(super) fn out_of_range(
+    document: &Document,
+    options: &FileOptions<'_>,
+    problem: String,
+) -> ToolError {
+    let total = document.line_count();
+    let plural = if total == 1 { "" } else { "s" };
+    let error =
+        ToolError::new(Reason::OutOfRange, format!("{problem}; the file has {total} line{plural}"));
+    with_preview(error.with_data("total_lines", total), document, options)
+}
+
+pub(super) fn unencodable(character: char, encoding: &'static Encoding) -> ToolError {
+    let (code, name) = (u32::from(character), encoding.name());
+    let message = format!(
+        "the file is {name}, in which {character:?} (U+{code:04X}) cannot be written; leave it \
+         out, or use an escape of the file's language"
+    );
+    ToolError::new(Reason::Encoding, message).with_data("encoding", name)
+}
+
+pub(super) fn unknown_encoding(guess: &'static Encoding) -> String {
+    format!(
+        "the file is not valid UTF-8, so text that is not ASCII needs its encoding: set \
+         `encoding` (it looks like {})",
+        guess.name()
+    )
+}
+
+pub(super) fn already_applied(context: &EditContext<'_>, range: &Range<usize>) -> ToolError {
+    let lines = context.document.line_span(range);
+    let message = format!(
+        "the file already reads as the new text at line {}, so this edit seems to be applied; to \
+         apply it again, set `force`",
+        lines[0]
+    );
+    ToolError::new(Reason::AlreadyApplied, message).with_data("lines", lines)
+}
+
+/// Whether `error` shows where its edit's new text stands, and no place that may be meant instead.
+pub(crate) fn is_surely_applied(error: &ToolError) -> bool {
+    error.reason() == Reason::AlreadyApplied
+        && error.data::<[usize; 2]>("lines").is_some()
+        && error.data::<Vec<usize>>("candidates").is_none()
+}
