@@ -1,16 +1,18 @@
 //! Edits that were written against an earlier version of a file.
 
+use std::collections::{BTreeSet, HashMap};
+
 use super::PlannedFile;
-use super::overlay::Draft;
+use super::overlay::Slot;
 use super::planner::Planner;
 use super::resolve::LastLink;
-use crate::diff::merge::{Clash, merge};
+use crate::diff::merge::{Clash, Passage, merge};
 use crate::edit::{self, Bytes, Document, FileOptions};
 use crate::id::HashKind;
 use crate::path::TreePath;
 use crate::text::splice;
 use crate::tree::Blob;
-use crate::{Edit, FileId, OnStale, Reason, Result, ToolError};
+use crate::{Edit, FileId, How, Match, OnStale, Reason, Result, ToolError};
 
 /// The earlier versions of files that can still be had.
 pub(crate) trait History {
@@ -19,6 +21,12 @@ pub(crate) trait History {
 
     /// A few versions of `path`, newest first.
     fn earlier<'a>(&'a self, path: &'a TreePath) -> Box<dyn Iterator<Item = Vec<u8>> + 'a>;
+
+    /// The files that were edited most lately, newest first.
+    #[allow(dead_code)]
+    fn recent_paths(&self) -> Vec<TreePath> {
+        Vec::new()
+    }
 }
 
 /// The version that the caller read, in which a file's edits are placed.
@@ -58,29 +66,40 @@ impl Planner<'_> {
 
     /// Carries what the edits made of each such version over to the present file.
     pub(super) fn merge_bases(&mut self) -> Result<()> {
+        if self.bases.is_empty() {
+            return Ok(());
+        }
+        let origin = |(now, slot): (&TreePath, &Slot)| {
+            Some((slot.now.as_ref()?.origin.clone()?, now.clone()))
+        };
+        let moved_to: HashMap<_, _> = self.overlay.slots.iter().filter_map(origin).collect();
+        let mut matches = HashMap::<String, Vec<Match>>::new();
+        for found in self.matches.iter().filter(|found| found.how == How::Rebased) {
+            matches.entry(found.path.clone()).or_default().push(found.clone());
+        }
         for (path, base) in std::mem::take(&mut self.bases) {
             let present = self.overlay.slot(&path)?.found.clone();
-            let comes_from_it = |draft: &&mut Draft| draft.origin.as_ref() == Some(&path);
-            let draft = self
-                .overlay
-                .slots
-                .values_mut()
-                .filter_map(|slot| slot.now.as_mut())
-                .find(comes_from_it);
+            let now = moved_to.get(&path).unwrap_or(&path);
+            let slot = self.overlay.slots.get_mut(now).filter(|_| moved_to.contains_key(&path));
+            let draft = slot.and_then(|slot| slot.now.as_mut());
             let (Some(draft), Some(present), Some(read)) = (draft, present, &base.bytes) else {
                 return Err(self.stale(&path, &base, "deleting it would lose those changes"));
             };
+            let mut own = matches.remove(path.as_str()).unwrap_or_default();
+            own.extend(matches.remove(now.as_str()).unwrap_or_default());
+            // After a whole new text, the matches are in that and not in the base.
+            own.retain(|_| !draft.document.is_fresh);
             let splices = std::mem::take(&mut draft.document)
                 .finish_against(read)
                 .map_err(|error| error.about(&path))?;
-            match merge(read, &splices, &present.bytes) {
+            match merge(read, &splices, &passages(&self.request.edits, &own), &present.bytes) {
                 Ok(merged) => draft.document = Document::fresh(merged),
                 Err(Clash(line)) => {
-                    return Err(self.stale(
-                        &path,
-                        &base,
-                        &format!("line {line} of that version changed on both sides"),
-                    ));
+                    let problem = format!(
+                        "line {line} of that version changed on both sides, or its place is no \
+                         longer certain"
+                    );
+                    return Err(self.stale(&path, &base, &problem));
                 }
             }
         }
@@ -116,6 +135,25 @@ impl Planner<'_> {
     fn id_of(&self, bytes: &[u8]) -> FileId {
         FileId::of(self.overlay.tree.hash_kind(), bytes)
     }
+}
+
+/// What the edits that name text matched. A passage beside an edit by line number is left out,
+/// since it would take that edit along if it moved.
+fn passages<'a>(edits: &'a [Edit], matches: &[Match]) -> Vec<Passage<'a>> {
+    let is_numbered =
+        |found: &&Match| matches!(edits[found.edit], Edit::Lines { .. } | Edit::Insert { .. });
+    let numbered: BTreeSet<usize> =
+        matches.iter().filter(is_numbered).flat_map(|found| found.lines).collect();
+    let passage = |found: &Match| {
+        let [first, last] = found.lines;
+        let text = match &edits[found.edit] {
+            Edit::Replace(edit) if !edit.regex && !edit.whole_lines => Some(&edit.old[..]),
+            _ => None,
+        };
+        let lines = first.saturating_sub(1)..last;
+        numbered.range(lines.start..=last + 1).next().is_none().then_some(Passage { lines, text })
+    };
+    matches.iter().filter_map(passage).collect()
 }
 
 /// Adds to a miss the newest earlier version that the edit fits, and what changed since.

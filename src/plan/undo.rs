@@ -110,12 +110,15 @@ impl Planner<'_> {
             let left = done.content.after().ok_or_else(expired)?;
             let backwards = done.content.backwards(left.len()).ok_or_else(expired)?;
             let is_text = [old_mode, left_mode].iter().all(|mode| mode.kind() == Kind::File);
-            match if is_text { merge(&left, &backwards, &present) } else { Err(Clash(1)) } {
+            match if is_text { merge(&left, &backwards, &[], &present) } else { Err(Clash(1)) } {
                 Ok(merged) => draft.document = Document::fresh(merged),
                 Err(Clash(line)) => {
                     let error = conflict(
                         path,
-                        &format!("line {line}, as the operation left it, has changed again since"),
+                        &format!(
+                            "line {line}, as the operation left it, has changed again since, or its \
+                             place is no longer certain"
+                        ),
                     );
                     return Err(if resolved.is_sensitive {
                         error

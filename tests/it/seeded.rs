@@ -4,7 +4,8 @@ use crate::cases;
 #[cfg(feature = "git")]
 use crate::properties::checkout;
 use crate::properties::{
-    batches, encodings, globs, history, matching, merging, parsing, sandbox, splicing, syntax,
+    Choices, batches, encodings, globs, history, matching, merging, parsing, records, sandbox,
+    splicing, syntax,
 };
 use crate::support::{files_below, project_path};
 
@@ -60,6 +61,31 @@ fn a_run_of_replacements_does_what_they_do_in_turn() {
 #[test]
 fn a_merge_keeps_both_sides_or_refuses() {
     on_random_bytes("merging", ROUNDS / 5, merging::check);
+}
+
+#[test]
+fn no_edit_lands_in_another_record() {
+    let rounds =
+        std::env::var("GIXEDIT_RECORD_ROUNDS").map_or(ROUNDS / 4, |it| it.parse().unwrap());
+    seeds("records").iter().for_each(|seed| records::check(seed));
+    let (mut random, mut data) = (fastrand::Rng::with_seed(3), [0; 256]);
+    let (mut landed, mut stayed, mut stayed_and_landed) = (0, 0, 0);
+    for round in 0..rounds {
+        random.fill(&mut data);
+        // 3,000 records are 12,000 lines or more.
+        let count = if round % 400 == 0 { 3000 } else { [2, 3, 4, 6, 12, 40][round % 6] };
+        let outcome = records::play(&mut Choices(&data), count);
+        landed += usize::from(outcome.has_landed);
+        stayed += usize::from(outcome.has_stayed);
+        stayed_and_landed += usize::from(outcome.has_stayed && outcome.has_landed);
+    }
+    println!("{landed} of {rounds} landed, and {stayed_and_landed} of the {stayed} that stayed");
+    assert!(stayed > 0 && 100 * stayed_and_landed >= 98 * stayed);
+}
+
+#[test]
+fn two_writers_that_reorder_records_never_mix_them() {
+    on_random_bytes("records", ROUNDS / 4, |data| records::play_both(&mut Choices(data), 6));
 }
 
 #[test]

@@ -11,6 +11,7 @@ pub mod history;
 pub mod matching;
 pub mod merging;
 pub mod parsing;
+pub mod records;
 pub mod sandbox;
 pub mod splicing;
 pub mod syntax;
