@@ -10,6 +10,7 @@ use super::ignored::Ignored;
 use super::index::Entry;
 use super::pathspec::Pathspecs;
 use super::refs::{BranchMove, RefChanges};
+use super::trees::folders_above;
 use super::{Found, Object, PathChange, Repo, Transition, Workspace, git_error};
 use crate::error::refuse;
 use crate::path::TreePath;
@@ -29,6 +30,7 @@ impl Workspace<'_> {
         let (mut named, mut patterns) = (Vec::<BString>::new(), Vec::new());
         for &given in paths {
             let path = BString::from(Pathspecs::literal(self, given)?);
+            self.check_not_in_a_submodule(path.as_bstr())?;
             let (is_file, is_folder) = match self.probe.find(path.as_bstr())? {
                 Found::Here(found) => (found.kind != Kind::Folder, found.kind == Kind::Folder),
                 _ => (false, false),
@@ -60,6 +62,7 @@ impl Workspace<'_> {
             self.index.differences(&self.trees, self.tree)?.into_keys().collect();
         known.extend(self.index.all().map(|at| self.index.path(at).to_owned()));
         known.extend(self.untracked_files()?);
+        known.sort_unstable();
         known.retain(|path| specs.select(path.as_bstr(), false));
         specs.finish().map(|()| known)
     }
@@ -102,7 +105,10 @@ impl Workspace<'_> {
     pub fn contents_of_plan(&mut self, plan: &Plan) -> Result<Contents> {
         let (mut contents, mut ignored) = (Contents::new(), Ignored::new(self.repo)?);
         let from_top = |path: &TreePath| BString::from(self.root.then(path).as_str());
-        contents.extend(plan.paths().map(|path| (from_top(path), None)));
+        for path in plan.paths().map(from_top) {
+            self.check_not_in_a_submodule(path.as_bstr())?;
+            contents.insert(path, None);
+        }
         let files: Vec<_> = plan
             .files
             .iter()
@@ -122,6 +128,28 @@ impl Workspace<'_> {
             contents.insert(path, object);
         }
         Ok(contents)
+    }
+
+    /// Committing such a path would put a folder with that one file in the submodule's place.
+    fn check_not_in_a_submodule(&mut self, path: &BStr) -> Result<()> {
+        for folder in folders_above(path) {
+            let is_submodule = self.index.stages(folder).iter().any(|it| it.object.is_submodule());
+            let marker =
+                BString::from([folder, b"/.git".as_bstr()].map(|it| it.as_bytes()).concat());
+            // Git enters a nested repository only if it already tracks files there.
+            if is_submodule
+                || (self.index.below(folder).is_empty()
+                    && matches!(self.probe.find(marker.as_bstr())?, Found::Here(_)))
+            {
+                let message = format!(
+                    "{path} is in the submodule or nested repository {folder}; commit it from \
+                     inside that folder"
+                );
+                let error = ToolError::new(Reason::Unsupported, message);
+                return Err(error.with_data("path", path.to_string()));
+            }
+        }
+        Ok(())
     }
 
     fn check_not_ignored(

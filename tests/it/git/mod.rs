@@ -3,6 +3,7 @@
 mod checkout;
 mod commit;
 mod differential;
+mod paths;
 mod random;
 mod repo;
 mod safety;
