@@ -26,15 +26,29 @@ fn shed_later_failure(details: &mut Map<String, Value>) -> bool {
             data.is_some_and(|data| data.shift_remove(key).is_some())
         })
     };
-    drop_last("preview") || drop_last("nearest") || more.pop().is_some()
+    if drop_last("preview") || drop_last("nearest") {
+        return true;
+    }
+    more.pop().inspect(|_| note_omitted(details, "more", 1)).is_some()
+}
+
+/// Adds to the count in `omitted` of the items that the list `key` has lost.
+fn note_omitted(details: &mut Map<String, Value>, key: &str, count: usize) {
+    let omitted = details.entry("omitted").or_insert(Value::Null);
+    if omitted.is_object() || omitted.is_null() {
+        omitted[key] = (omitted[key].as_u64().unwrap_or(0) + count as u64).into();
+    }
 }
 
 /// Halves the largest part. `nearest` goes last, since it is of use only when whole.
 fn shed_text(body: &mut Body) -> bool {
     let details = &mut body.data.details;
-    let largest = details.iter_mut().filter(|(key, _)| *key != "nearest").map(|(_, value)| value);
-    match largest.max_by_key(|value| size(&**value)) {
-        Some(value) if size(value) > SHORT.max(body.message.len()) => halve(value),
+    let largest = details.iter_mut().filter(|(key, _)| *key != "nearest");
+    match largest.max_by_key(|(_, value)| size(&**value)) {
+        Some((key, value)) if size(value) > SHORT.max(body.message.len()) => {
+            let key = key.clone();
+            halve(value).inspect(|&count| note_omitted(details, &key, count));
+        }
         _ if body.message.len() > SHORT => halve_text(&mut body.message, "…"),
         _ => return clip_nearest(details) || drop_any(details),
     }
@@ -56,12 +70,14 @@ fn drop_any(details: &mut Map<String, Value>) -> bool {
     last.is_some_and(|key| details.shift_remove(&key).is_some())
 }
 
-fn halve(value: &mut Value) {
+/// Gives the number of items that a list lost.
+fn halve(value: &mut Value) -> Option<usize> {
     match value {
         Value::String(text) => halve_text(text, "…"),
-        Value::Array(items) => items.truncate(items.len() / 2),
+        Value::Array(items) => return Some(items.drain(items.len() / 2..).len()),
         _ => *value = Value::Null,
     }
+    None
 }
 
 fn halve_text(text: &mut String, mark: &str) {
@@ -88,6 +104,20 @@ mod tests {
             .with_data(&"k".repeat(99_999), 1);
         assert!(error.to_json().len() <= LIMIT);
         assert_eq!(error.reason(), Reason::Malformed);
+    }
+
+    #[test]
+    fn a_list_that_is_cut_says_how_many_items_it_lost() {
+        let paths = Vec::from_iter((0..1500).map(|n| format!("some/folder/file-{n}.txt")));
+        let error = miss(String::new())
+            .with_data("paths", paths)
+            .with_data("more", vec![miss("m".into()); 300]);
+        let json = serde_json::to_value(&error).unwrap();
+        for (list, total) in [("paths", 1500), ("more", 300)] {
+            let omitted = json["data"]["omitted"][list].as_u64().unwrap() as usize;
+            assert_eq!(json["data"][list].as_array().unwrap().len() + omitted, total);
+        }
+        assert!(error.to_json().len() <= LIMIT);
     }
 
     #[test]
