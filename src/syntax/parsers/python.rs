@@ -14,27 +14,20 @@ use crate::syntax::outline::Attachment;
 use crate::syntax::{Definition, Goal, Outline, SymbolKind};
 use crate::sys::threads::FIXED_STACK;
 
-/// The stack for one level of the parser's recursion, and for dropping one level of its tree.
+/// The stack for one level of the parser's recursion, for one `+` or `-` in a `case` pattern, and
+/// for dropping one level of the tree.
 const PARSE: u64 = 24 << 10;
+const SIGN: u64 = 3 << 10;
 const DROP: u64 = 256;
 
-/// The parser limits its own recursion. But it builds `a + b + c` in a loop, and dropping that tree
-/// recurses, so half of the stack is left for it.
 pub(super) fn parse(text: &str, goal: Goal, stack: Stack) -> Parsed<Outline> {
-    if FIXED_STACK.is_none() {
-        // The parser also drops trees of its own, when it has misread `match` or `with`.
-        let links = text.bytes().filter(|byte| b".([+-*/%@&|^<>".contains(byte)).count();
-        stack.require(2 * DROP * links as u64)?;
-    }
+    // The parser keeps to half of the stack by itself, except in chains, which get the other half.
+    let chains = if FIXED_STACK.is_some() { longest_chain(text) } else { all_chains(text) };
+    stack.require(2 * chains)?;
     let levels = u16::try_from(stack.room / 2 / PARSE).unwrap_or(u16::MAX);
     let options = ParseOptions::from(Mode::Module).with_max_recursion_depth(levels);
     let parsed = parse_unchecked(text, options);
-    if let Err(fault) = depth(parsed.tokens()).and_then(|depth| stack.require(2 * depth)) {
-        if FIXED_STACK.is_some() {
-            std::mem::forget(parsed);
-        }
-        return Err(fault);
-    }
+    check_limits(parsed.tokens())?;
     if let Some(first) = parsed.errors().first() {
         let offset = first.location.start().to_usize();
         return Err(match &first.error {
@@ -56,24 +49,55 @@ fn range_of(token: &Token) -> Range<usize> {
     token.as_tuple().1.into()
 }
 
-/// Returns the stack that dropping the tree of `tokens` takes.
-fn depth(tokens: &[Token]) -> Parsed<u64> {
+/// Returns the stack that the text's operators would take if they made one chain.
+///
+/// The parser builds `a + b + c` in a loop, but dropping that tree recurses. Counting bytes needs no
+/// lexer, so no broken string can hide an operator.
+fn all_chains(text: &str) -> u64 {
+    let patterns = text.find("match").and_then(|at| Some(at + text[at..].find("case")?));
+    let cost = |(at, byte)| match byte {
+        b'+' | b'-' if patterns.is_some_and(|first| at > first) => SIGN,
+        _ if b".([+-*/%@&|^<>".contains(&byte) => DROP,
+        _ => 0,
+    };
+    text.bytes().enumerate().map(cost).sum()
+}
+
+/// Returns the stack that the operators of one statement take at most, which is a closer bound.
+fn longest_chain(text: &str) -> u64 {
+    use TokenKind::*;
+    let mut lexer = ruff_python_parser::lexer::lex(text, Mode::Module);
+    let (mut longest, mut chain, mut is_pattern) = (0, 0, false);
+    loop {
+        match lexer.next_token() {
+            EndOfFile => return longest,
+            Newline => (chain, is_pattern) = (0, false),
+            Case => is_pattern = true,
+            Plus | Minus if is_pattern => chain += SIGN,
+            Comma | Colon | Rpar | Rsqb | Rbrace => {}
+            kind => chain += u64::from(kind.is_operator()) * DROP,
+        }
+        longest = chain.max(longest);
+    }
+}
+
+fn check_limits(tokens: &[Token]) -> Parsed {
     use TokenKind::*;
     let mut depth = Depth::default();
     for token in tokens {
         let mut linked = Ok(());
         match token.kind() {
-            Lpar | Lsqb | Lbrace | Indent => linked = depth.link(DROP).and(depth.open(4 * DROP)),
+            Lpar | Lsqb | Lbrace | Indent => linked = depth.link(0).and(depth.open(0)),
             Rpar | Rsqb | Rbrace | Dedent => depth.close(),
             Comma => depth.comma(),
             Newline | Semi => depth.end_statement(),
             NonLogicalNewline => depth.end_line(),
-            kind if kind.is_operator() || kind.is_non_soft_keyword() => linked = depth.link(DROP),
+            kind if kind.is_operator() || kind.is_non_soft_keyword() => linked = depth.link(0),
             _ => {}
         }
         linked.or_else(|limit| limit.at(range_of(token).start))?;
     }
-    Ok(depth.finish())
+    Ok(())
 }
 
 /// Lists the strings that span lines, but no docstring: that is indented with its code.

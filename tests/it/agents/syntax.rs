@@ -191,6 +191,9 @@ fn brackets_in_strings_and_comments_are_no_nesting() {
 fn text_that_would_take_forever_does_not() {
     let refusal = nested(["a.ts", "", "f<(a = ", "b", ")"], 100).unwrap_err();
     assert!(refusal.message().starts_with("a.ts: its syntax was not checked"), "{refusal}");
+    assert!(
+        write("a.py", None, format!("match a:\n case {}: b", "1 + \\\n".repeat(20_000))).is_err()
+    );
     assert!(write("a.js", None, ";\\'".repeat(500_000)).is_err());
 }
 
