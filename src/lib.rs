@@ -72,7 +72,8 @@ pub use reply::{
     Change, FileChange, How, LoggedFile, Match, Operation, OperationKind, Outcome, Receipt, View,
 };
 pub use request::{
-    Check, Edit, Force, Hunk, HunkStyle, Limits, Matching, OnStale, Replace, Request, Text,
+    CellEdit, CellMode, CellName, CellType, Check, Edit, Force, Hunk, HunkStyle, Limits, Matching,
+    OnStale, Replace, ReplaceInFiles, Request, Text,
 };
 pub use reserve::{Conflict, Release, Reservation, Reserve};
 pub use syntax::{Symbol, SymbolKind, outline};

@@ -38,10 +38,18 @@ pub(crate) trait Tree {
         Attributes::default()
     }
 
+    /// The ignore rules that are not in the tree's own files, such as git's `info/exclude`.
+    fn excludes(&self) -> Option<Excludes<'_>> {
+        None
+    }
+
     fn hash_kind(&self) -> HashKind {
         HashKind::Sha1
     }
 }
+
+/// Given a path and whether it is a folder, says whether it is ignored.
+pub(crate) type Excludes<'a> = Box<dyn FnMut(&TreePath, bool) -> bool + 'a>;
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub(crate) struct Entry {

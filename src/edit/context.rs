@@ -6,6 +6,7 @@ use encoding_rs::Encoding;
 
 use super::document::Document;
 use crate::locate::{Found, Haystack, Tier};
+use crate::path::TreePath;
 use crate::text::BOM;
 use crate::text::file_type::FileType;
 use crate::text::lines::Lines;
@@ -13,10 +14,11 @@ use crate::text::splice::Splice;
 use crate::{Force, How, ToolError};
 
 /// The number of places that one edit lists in the reply.
-pub(super) const MAX_LISTED_MATCHES: usize = 1000;
+pub(crate) const MAX_LISTED_MATCHES: usize = 1000;
 
 /// The request's options and the host's policy, as they bear on one file.
 pub(crate) struct FileOptions<'a> {
+    pub path: &'a TreePath,
     /// `match: "exact"`.
     pub exact: bool,
     pub force: Force,

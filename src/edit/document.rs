@@ -81,6 +81,11 @@ impl Document {
         self.passes.add(self.text().bytes.len(), self.splices.len())
     }
 
+    /// Counts a parse of all of [`text`](Self::text), of which a request may make far fewer.
+    pub fn count_parse(&self) -> Result<()> {
+        self.passes.add_parse(self.text().bytes.len())
+    }
+
     /// Brings [`text`](Self::text) up to date.
     pub fn flush(&mut self) {
         self.merge_numbered();

@@ -5,9 +5,8 @@ use encoding_rs::{Encoding, UTF_8, WINDOWS_1252};
 use super::context::{FileOptions, Outcome};
 use super::document::Document;
 use super::{attempt, narrowed, refusal};
-use crate::error::refuse;
 use crate::text::charset::{Charset, is_utf16};
-use crate::{Edit, HunkStyle, Reason, Result, ToolError};
+use crate::{CellEdit, Edit, HunkStyle, Reason, Result, ToolError};
 
 /// Works out the edit, leaving the document read in the way that the outcome is for.
 pub(super) fn place(
@@ -17,9 +16,7 @@ pub(super) fn place(
 ) -> Result<Outcome> {
     let texts = Texts::of(edit);
     let mut outcome = match charset_for(document, options, texts.new_is_ascii) {
-        Charset::Binary => {
-            refuse!(Binary, "the file is binary, so it can only be written whole, moved or deleted")
-        }
+        Charset::Binary => return Err(refusal::binary()),
         Charset::Utf8 => attempt(document, options, edit, None)?,
         Charset::Known(encoding) => attempt(
             document,
@@ -59,8 +56,15 @@ impl Texts {
                 texts.add(&replace.old, true, false);
                 texts.add(&replace.new, false, true);
             }
-            Edit::Lines { new, .. } | Edit::Insert { new, .. } | Edit::Append { new, .. } => {
-                texts.add(new, false, true)
+            Edit::Lines { new, expect_first, expect_last, .. } => {
+                texts.add(new, false, true);
+                for line in expect_first.iter().chain(expect_last) {
+                    texts.add(line.as_bytes(), true, false);
+                }
+            }
+            Edit::Insert { new, .. } | Edit::Append { new, .. } => texts.add(new, false, true),
+            Edit::Symbol { new, .. } | Edit::Cell(CellEdit { new: Some(new), .. }) => {
+                texts.add(new.as_bytes(), false, true)
             }
             Edit::Hunks { hunks, .. } => {
                 let bodies = hunks.iter().map(|hunk| &hunk.body).filter(|body| !body.is_ascii());

@@ -3,25 +3,30 @@
 //! Nothing here knows of paths, other files or I/O.
 
 mod applied;
+mod cell;
 mod context;
 mod document;
 mod encoding;
 mod guards;
 mod hunks;
 mod line_ends;
+pub(crate) mod move_lines;
 mod numbered;
 mod passes;
 mod presence;
 mod preserve;
 mod realign;
 mod refusal;
+pub(crate) mod rename;
 mod replace;
 mod rewrite;
+mod symbol;
+mod verify;
 pub(crate) mod whole;
 
 use encoding_rs::Encoding;
 
-pub(crate) use context::{FileOptions, Report};
+pub(crate) use context::{FileOptions, MAX_LISTED_MATCHES, Report};
 pub(crate) use document::{Bytes, Document};
 pub(crate) use guards::is_suspect;
 pub(crate) use line_ends::terminated;
@@ -35,7 +40,7 @@ use crate::text::splice::Splice;
 use crate::{Edit, Result};
 use context::{EditContext, Outcome};
 
-/// Applies a `replace`, `lines`, `insert`, `append` or `hunks` edit. A refusal changes nothing.
+/// Applies an edit of one file's text. A refusal changes nothing.
 pub(crate) fn apply(
     document: &mut Document,
     options: &FileOptions<'_>,
@@ -58,9 +63,22 @@ fn attempt(
             replace::place(&EditContext::new(document, options, &edit.old), edit)
         }
         Edit::Hunks { style, hunks, .. } => hunks::place(document, options, *style, hunks),
-        Edit::Lines { start, end, new, .. } => {
-            numbered::replace_lines(document, options, [*start, *end], new)
+        Edit::Lines { start, end, new, expect_first, expect_last, .. } => {
+            let mut outcome = numbered::replace_lines(document, options, [*start, *end], new)?;
+            for (field, line, text) in
+                [("expect_first", start, expect_first), ("expect_last", end, expect_last)]
+            {
+                let Some(text) = text else { continue };
+                verify::expect(document, options, field, *line, text)?;
+                outcome.matched_non_ascii |= !text.is_ascii();
+            }
+            outcome.report.warnings.extend(verify::repeats(document, *start, *end, new));
+            Ok(outcome)
         }
+        Edit::Symbol { symbol, new, .. } => {
+            symbol::place(&EditContext::new(document, options, b""), symbol, new)
+        }
+        Edit::Cell(edit) => cell::place(&EditContext::new(document, options, b""), edit),
         Edit::Insert { before, new, .. } => numbered::insert(document, options, *before, new),
         Edit::Append { new, .. } => Ok(numbered::append(document, options, new)),
         _ => refuse!(Bug, "this is not a text edit"),

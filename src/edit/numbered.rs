@@ -15,12 +15,12 @@ use crate::text::lines::{Lines, first_or_lf, lines_for};
 use crate::text::splice::{self, Splice};
 use crate::{How, Result};
 
-pub(super) fn replace_lines(
+/// Returns where the lines are in the text as found, if they exist and no edit has changed them.
+pub(super) fn range_of(
     document: &Document,
     options: &FileOptions<'_>,
     [start, end]: [usize; 2],
-    new: &[u8],
-) -> Result<Outcome> {
+) -> Result<Range<usize>> {
     check_numbers_hold(document)?;
     if start == 0 || start > end || end > document.line_count() {
         let rule = match start {
@@ -31,7 +31,6 @@ pub(super) fn replace_lines(
         let problem = format!("the range is {start} to {end}, but {rule}");
         return Err(out_of_range(document, options, problem));
     }
-    let text = document.original();
     let range = document.start_as_found(start)..document.start_as_found(end + 1);
     if overlaps(document, &range) {
         refuse!(
@@ -40,6 +39,16 @@ pub(super) fn replace_lines(
              as the request found it, so merge the two edits"
         );
     }
+    Ok(range)
+}
+
+pub(super) fn replace_lines(
+    document: &Document,
+    options: &FileOptions<'_>,
+    [start, end]: [usize; 2],
+    new: &[u8],
+) -> Result<Outcome> {
+    let (text, range) = (document.original(), range_of(document, options, [start, end])?);
     let bytes = if options.exact {
         terminated(lines_for(text, new), text.line_end_near(range.start), true)
     } else {

@@ -10,11 +10,15 @@ const FREE: u64 = 1000;
 const MAX_BYTES: u64 = 2 << 30;
 /// A pass also moves each earlier change, at about the cost of searching this many bytes.
 const BYTES_PER_SPLICE: u64 = 256;
+/// The same two limits for edits that parse the file.
+const FREE_PARSES: u64 = 20;
+const MAX_PARSED_BYTES: u64 = 32 << 20;
 
 #[derive(Debug, Default)]
 pub(super) struct Passes {
     count: Cell<u64>,
     bytes: Cell<u64>,
+    parses: Cell<u64>,
 }
 
 impl Passes {
@@ -27,6 +31,19 @@ impl Passes {
                 TooLarge,
                 "too many of this file's edits each need a search of all of it; send them in \
                  parts of {FREE}, or by line number"
+            );
+        }
+        Ok(())
+    }
+
+    /// Counts a parse of a text of `len` bytes.
+    pub fn add_parse(&self, len: usize) -> Result<()> {
+        self.parses.update(|count| count + 1);
+        if self.parses.get() > FREE_PARSES && self.parses.get() * len as u64 > MAX_PARSED_BYTES {
+            refuse!(
+                TooLarge,
+                "too many of this file's edits each need a parse of all of it; send them in parts \
+                 of {FREE_PARSES}, or by line number"
             );
         }
         Ok(())

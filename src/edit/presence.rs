@@ -63,8 +63,8 @@ pub(crate) fn may_repeat(
         | Edit::Move { .. }
         | Edit::Copy { .. }
         | Edit::Chmod { .. }
+        | Edit::Symbol { .. }
         | Edit::Link { .. } => Ok(false),
-        #[allow(unreachable_patterns)]
         _ => Ok(true),
     }
 }

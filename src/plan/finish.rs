@@ -63,7 +63,7 @@ impl Planner<'_> {
             request: self.request.without_edits(),
             key: None,
             undoes: None,
-            prune: Vec::new(),
+            prune: self.emptied_folders.into_iter().rev().collect(),
             checked_out: Vec::new(),
         })
     }

@@ -1,6 +1,6 @@
 //! Runs a request's edits over the overlay, in order, and collects what each says.
 
-use std::collections::{BTreeMap, HashSet};
+use std::collections::{BTreeMap, BTreeSet, HashSet};
 
 use encoding_rs::Encoding;
 
@@ -34,6 +34,8 @@ pub(crate) struct Planner<'a> {
     pub(super) bases: BTreeMap<TreePath, Base>,
     pub(super) matches: Vec<Match>,
     pub(super) warnings: Vec<String>,
+    /// The folders that were moved or deleted, and those in them.
+    pub(super) emptied_folders: BTreeSet<TreePath>,
     named_encoding: Option<&'static Encoding>,
 }
 
@@ -52,9 +54,18 @@ impl<'a> Planner<'a> {
                 ToolError::new(Reason::Encoding, message)
             })
         });
-        let (named_encoding, (bases, matches, warnings)) =
+        let (named_encoding, (bases, matches, warnings, emptied_folders)) =
             (named_encoding.transpose()?, Default::default());
-        Ok(Self { overlay, request, history, bases, matches, warnings, named_encoding })
+        Ok(Self {
+            overlay,
+            request,
+            history,
+            bases,
+            matches,
+            warnings,
+            emptied_folders,
+            named_encoding,
+        })
     }
 
     /// Works out what the request does to the files of the overlay.
@@ -90,17 +101,12 @@ impl<'a> Planner<'a> {
         let mut batches = Batches::default();
         for (index, edit) in edits.iter().enumerate() {
             monitor.step(Stage::Planning, index, edits.len())?;
-            match batches.next(self, &edits[index..]).map_or_else(|| self.run(edit), Ok) {
-                Ok((path, Report { matches, warnings, skipped: hunks })) => {
-                    skipped.extend(hunks.into_iter().map(|it| Skipped::hunk(index, &path, it)));
-                    let is_rebased = self.is_in_a_base(&path);
-                    let listed = |(lines, how)| {
-                        let how = if is_rebased { How::Rebased } else { how };
-                        Match { edit: index, path: path.to_string(), lines, how }
-                    };
-                    self.matches.extend(matches.into_iter().map(listed));
-                    self.warnings
-                        .extend(warnings.iter().map(|warning| format!("{path}: {warning}")));
+            let batched = batches.next(self, &edits[index..]);
+            match batched.map_or_else(|| self.run(edit), |done| Ok(vec![done])) {
+                Ok(reports) => {
+                    for (path, report) in reports {
+                        skipped.extend(self.record(index, &path, report));
+                    }
                 }
                 Err(error) => {
                     let error = error.or_data("path", edit.path()).with_data("edit", index);
@@ -126,24 +132,48 @@ impl<'a> Planner<'a> {
         }
     }
 
+    /// Lists what edit `index` did in one file, and returns the hunks that it skipped.
+    fn record(&mut self, index: usize, path: &TreePath, report: Report) -> Vec<Skipped> {
+        let Report { matches, warnings, skipped } = report;
+        let is_rebased = self.is_in_a_base(path);
+        let listed = |(lines, how)| {
+            let how = if is_rebased { How::Rebased } else { how };
+            Match { edit: index, path: path.to_string(), lines, how }
+        };
+        self.matches.extend(matches.into_iter().map(listed));
+        self.warnings.extend(warnings.iter().map(|warning| format!("{path}: {warning}")));
+        skipped.into_iter().map(|hunk| Skipped::hunk(index, path, hunk)).collect()
+    }
+
     /// Whether the edits of the file now at `path` are being placed in an earlier version.
     fn is_in_a_base(&self, path: &TreePath) -> bool {
         let origin = || self.overlay.slots.get(path)?.now.as_ref()?.origin.as_ref();
         origin().is_some_and(|origin| self.bases.contains_key(origin))
     }
 
-    fn run(&mut self, edit: &Edit) -> Result<(TreePath, Report)> {
+    /// Runs one edit, and returns what there is to say of each file.
+    fn run(&mut self, edit: &Edit) -> Result<Vec<(TreePath, Report)>> {
         let path = match edit {
             Edit::Create { path, content, fill_empty } => self.create(path, content, *fill_empty),
             Edit::Write { path, content } => self.write(path, content),
-            Edit::Delete { path, expect } => self.delete(path, expect.as_deref()),
-            Edit::Move { path, to } => self.rename(path, to),
+            Edit::Delete { path, expect } => match self.folder_at(path)? {
+                Some(folder) => self.delete_folder(folder, false),
+                None => self.delete(path, expect.as_deref()),
+            },
+            Edit::Move { path, to } => match self.folder_at(path)? {
+                Some(folder) => self.move_folder(folder, to),
+                None => self.rename(path, to),
+            },
             Edit::Copy { path, to } => self.copy(path, to),
             Edit::Chmod { path, executable } => self.chmod(path, *executable),
             Edit::Link { path, target } => self.link(path, target),
-            _ => return self.edit_text(edit),
+            Edit::MoveLines { path, start, end, to, before } => {
+                return self.move_lines(path, [*start, *end], to.as_deref(), *before);
+            }
+            Edit::ReplaceInFiles(edit) => return self.replace_in_files(edit),
+            _ => return Ok(vec![self.edit_text(edit)?]),
         };
-        Ok((path?, Report::default()))
+        Ok(vec![(path?, Report::default())])
     }
 
     fn edit_text(&mut self, edit: &Edit) -> Result<(TreePath, Report)> {
@@ -251,7 +281,7 @@ impl<'a> Planner<'a> {
         Ok(resolved.path)
     }
 
-    fn add_file(&mut self, resolved: Resolved, content: &[u8]) -> Result<TreePath> {
+    pub(super) fn add_file(&mut self, resolved: Resolved, content: &[u8]) -> Result<TreePath> {
         let attributes = if self.is_exact() {
             Default::default()
         } else {
@@ -267,13 +297,7 @@ impl<'a> Planner<'a> {
     /// Resolves where `source` is to be moved or copied to, and makes sure that it may go there.
     fn vacate_for(&mut self, source: &Resolved, to: &str) -> Result<Resolved> {
         let destination = self.overlay.resolve(to, LastLink::Keep)?;
-        if source.is_sensitive && !destination.is_sensitive {
-            refuse!(
-                Protected,
-                "the host marks {} as sensitive, and at {to} its text could be shown",
-                source.path
-            );
-        }
+        destination.check_can_hold(source)?;
         self.vacate(&destination)?;
         Ok(destination)
     }
@@ -281,6 +305,11 @@ impl<'a> Planner<'a> {
     /// The slot for a new file, if nothing is in its way that the request may not remove.
     pub(super) fn vacate(&mut self, resolved: &Resolved) -> Result<&mut Slot> {
         self.check_new_name(resolved)?;
+        self.make_room(resolved)
+    }
+
+    /// The same for a name that a file has already, and which is therefore no mistake.
+    pub(super) fn make_room(&mut self, resolved: &Resolved) -> Result<&mut Slot> {
         let path = &resolved.path;
         if let Some(file) = &resolved.blocked_by {
             refuse!(
@@ -342,6 +371,7 @@ impl<'a> Planner<'a> {
     ) -> T {
         let (tree, path) = (self.overlay.tree, &resolved.path);
         let options = FileOptions {
+            path,
             exact: self.is_exact(),
             force: self.request.force,
             is_sensitive: resolved.is_sensitive,

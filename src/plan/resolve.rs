@@ -33,6 +33,20 @@ pub(super) struct Resolved {
     pub is_sensitive: bool,
 }
 
+impl Resolved {
+    /// Refuses to take the text of `source` here, if it could then be shown.
+    pub fn check_can_hold(&self, source: &Self) -> Result<()> {
+        if source.is_sensitive && !self.is_sensitive {
+            let (from, to) = (&source.path, &self.path);
+            refuse!(
+                Protected,
+                "the host marks {from} as sensitive, and at {to} its text could be shown"
+            );
+        }
+        Ok(())
+    }
+}
+
 impl Overlay<'_> {
     /// Resolves a request's path, which starts at the current folder.
     ///

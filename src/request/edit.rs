@@ -2,9 +2,9 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::{Text, is_default};
+use super::{CellEdit, ReplaceInFiles, Text, is_default};
 
-/// One operation on one file. Lines count from 1, in the file as the request found it.
+/// One operation, mostly on one file. Lines count from 1, in the file as the request found it.
 ///
 /// ```
 /// use gixedit::{Edit, Replace, Request};
@@ -25,8 +25,18 @@ pub enum Edit {
     /// Finds text and replaces it.
     Replace(Replace),
     /// Replaces the lines from `start` to `end`, inclusive. An empty `new` deletes them.
+    /// `expect_first` and `expect_last` are the text of those two lines, and catch a wrong number.
     #[non_exhaustive]
-    Lines { path: String, start: usize, end: usize, new: Text },
+    Lines {
+        path: String,
+        start: usize,
+        end: usize,
+        new: Text,
+        #[serde(default, skip_serializing_if = "is_default")]
+        expect_first: Option<String>,
+        #[serde(default, skip_serializing_if = "is_default")]
+        expect_last: Option<String>,
+    },
     /// Inserts lines before line `before`; one past the last line appends.
     #[non_exhaustive]
     Insert { path: String, before: usize, new: Text },
@@ -54,7 +64,7 @@ pub enum Edit {
         #[serde(default, skip_serializing_if = "is_default")]
         expect: Option<Text>,
     },
-    /// Gives a file or a link the path `to`.
+    /// Gives a file, a link or a folder the path `to`.
     #[non_exhaustive]
     Move { path: String, to: String },
     /// Makes a copy of a file or a link at `to`.
@@ -66,6 +76,24 @@ pub enum Edit {
     /// Makes a symbolic link that points at `target`.
     #[non_exhaustive]
     Link { path: String, target: String },
+    /// Replaces a whole definition such as `Cart.clear` in Python, Rust, JavaScript or TypeScript,
+    /// or a Markdown section. Its decorators and doc comments stay unless `new` has its own.
+    #[non_exhaustive]
+    Symbol { path: String, symbol: String, new: String },
+    /// Moves the lines from `start` to `end` before line `before` of the file `to`, or of this one.
+    #[non_exhaustive]
+    MoveLines {
+        path: String,
+        start: usize,
+        end: usize,
+        #[serde(default, skip_serializing_if = "is_default")]
+        to: Option<String>,
+        before: usize,
+    },
+    /// Replaces every occurrence of `old` in the files that match `glob` and are not ignored.
+    ReplaceInFiles(ReplaceInFiles),
+    /// Replaces, inserts or deletes a cell of a Jupyter notebook.
+    Cell(CellEdit),
 }
 
 impl Edit {
@@ -76,7 +104,39 @@ impl Edit {
 
     /// Replaces the lines from `start` to `end`, inclusive.
     pub fn lines(path: impl Into<String>, start: usize, end: usize, new: impl Into<Text>) -> Self {
-        Self::Lines { path: path.into(), start, end, new: new.into() }
+        let (path, new) = (path.into(), new.into());
+        Self::Lines { path, start, end, new, expect_first: None, expect_last: None }
+    }
+
+    /// The same, but only if the first and the last line, each given by number and text, read so.
+    pub fn checked_lines(
+        path: impl Into<String>,
+        (start, first): (usize, &str),
+        (end, last): (usize, &str),
+        new: impl Into<Text>,
+    ) -> Self {
+        let (expect_first, expect_last) = (Some(first.into()), Some(last.into()));
+        Self::Lines { path: path.into(), start, end, new: new.into(), expect_first, expect_last }
+    }
+
+    /// Replaces the definition or the Markdown section called `symbol`.
+    pub fn symbol(
+        path: impl Into<String>,
+        symbol: impl Into<String>,
+        new: impl Into<String>,
+    ) -> Self {
+        Self::Symbol { path: path.into(), symbol: symbol.into(), new: new.into() }
+    }
+
+    /// Moves the lines from `start` to `end` before line `before` of `to`, which may be `path`.
+    pub fn move_lines(
+        path: impl Into<String>,
+        start: usize,
+        end: usize,
+        to: impl Into<String>,
+        before: usize,
+    ) -> Self {
+        Self::MoveLines { path: path.into(), start, end, to: Some(to.into()), before }
     }
 
     /// Inserts lines before line `before`.
@@ -130,7 +190,7 @@ impl Edit {
         Self::Link { path: path.into(), target: target.into() }
     }
 
-    /// The path as the request spells it.
+    /// The path as the request spells it. For `replace_in_files`, that is its glob.
     pub fn path(&self) -> &str {
         match self {
             Self::Replace(Replace { path, .. })
@@ -144,7 +204,11 @@ impl Edit {
             | Self::Move { path, .. }
             | Self::Copy { path, .. }
             | Self::Chmod { path, .. }
-            | Self::Link { path, .. } => path,
+            | Self::Link { path, .. }
+            | Self::Symbol { path, .. }
+            | Self::MoveLines { path, .. }
+            | Self::ReplaceInFiles(ReplaceInFiles { glob: path, .. })
+            | Self::Cell(CellEdit { path, .. }) => path,
         }
     }
 }

@@ -1,8 +1,10 @@
 //! The canonical request, which every input format is turned into.
 
+mod cell;
 mod edit;
 mod notes;
 mod options;
+mod replace_in_files;
 #[cfg(feature = "schema")]
 mod schema;
 mod sides;
@@ -13,10 +15,12 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use serde::{Deserialize, Serialize};
 
+pub use cell::{CellEdit, CellMode, CellName, CellType};
 pub use edit::{Edit, Hunk, HunkStyle, Replace};
 pub(crate) use notes::{Notes, ShortenedName};
 pub use options::{Check, Force, Matching, OnStale};
 pub(crate) use options::{from_json_name, variant_named};
+pub use replace_in_files::ReplaceInFiles;
 pub(crate) use sides::Sides;
 pub use text::Text;
 pub use validate::Limits;

@@ -1,6 +1,6 @@
 //! What can be said about a request without looking at any file.
 
-use super::{Edit, Hunk, HunkStyle, Replace, Request, Sides};
+use super::{CellEdit, CellMode, Edit, Hunk, HunkStyle, Replace, Request, Sides};
 use crate::error::refuse;
 use crate::{Reason, Result, ToolError};
 
@@ -74,14 +74,22 @@ fn size(edit: &Edit) -> usize {
             Edit::Delete { expect, .. } => expect.as_deref().map_or(0, <[u8]>::len),
             Edit::Move { to, .. } | Edit::Copy { to, .. } => to.len(),
             Edit::Link { target, .. } => target.len(),
-            Edit::Chmod { .. } => 0,
+            Edit::Symbol { symbol, new, .. } => symbol.len() + new.len(),
+            Edit::ReplaceInFiles(edit) => edit.old.len() + edit.new.len(),
+            Edit::Cell(edit) => edit.new.as_ref().map_or(0, String::len),
+            Edit::Chmod { .. } | Edit::MoveLines { .. } => 0,
         }
 }
 
 fn validate(edit: &Edit) -> Result<()> {
     match edit {
+        Edit::ReplaceInFiles(edit) if edit.glob.trim().is_empty() || edit.old.is_empty() => {
+            refuse!(Malformed, "`glob` and `old` must not be empty")
+        }
         _ if edit.path().is_empty() => refuse!(Malformed, "`path` is empty"),
-        Edit::Move { to, .. } | Edit::Copy { to, .. } if to.is_empty() => {
+        Edit::Move { to, .. } | Edit::Copy { to, .. } | Edit::MoveLines { to: Some(to), .. }
+            if to.is_empty() =>
+        {
             refuse!(Malformed, "`to` is empty")
         }
         Edit::Link { target, .. } if target.is_empty() || target.contains('\0') => {
@@ -90,8 +98,27 @@ fn validate(edit: &Edit) -> Result<()> {
         Edit::Hunks { hunks, .. } if hunks.is_empty() => refuse!(Malformed, "`hunks` is empty"),
         Edit::Hunks { hunks, style, .. } => hunks.iter().try_for_each(|h| validate_hunk(h, *style)),
         Edit::Replace(replace) => validate_replace(replace),
+        Edit::Lines { expect_first, expect_last, .. }
+            if expect_first.iter().chain(expect_last).any(|line| line.trim().contains('\n')) =>
+        {
+            refuse!(Malformed, "`expect_first` and `expect_last` are one line each")
+        }
+        Edit::Symbol { symbol, .. } if symbol.trim().is_empty() => {
+            refuse!(Malformed, "`symbol` is empty")
+        }
+        Edit::Cell(edit) => validate_cell(edit),
         _ => Ok(()),
     }
+}
+
+fn validate_cell(edit: &CellEdit) -> Result<()> {
+    if edit.cell.is_none() && edit.mode != CellMode::Insert {
+        refuse!(Malformed, "`cell` is missing; give the cell's id, or its index from 0");
+    }
+    if edit.new.is_none() && edit.mode != CellMode::Delete {
+        refuse!(Malformed, "`new` is missing; to remove the cell, set `mode` to `delete`");
+    }
+    Ok(())
 }
 
 fn validate_replace(replace: &Replace) -> Result<()> {

@@ -38,6 +38,11 @@ pub(super) fn out_of_range(
     with_preview(error.with_data("total_lines", total), document, options)
 }
 
+pub(super) fn binary() -> ToolError {
+    let message = "the file is binary, so it can only be written whole, moved or deleted";
+    ToolError::new(Reason::Binary, message)
+}
+
 pub(super) fn unencodable(character: char, encoding: &'static Encoding) -> ToolError {
     let (code, name) = (u32::from(character), encoding.name());
     let message = format!(

@@ -130,6 +130,11 @@ impl Tree for Worktree {
     }
 
     #[cfg(feature = "git")]
+    fn excludes(&self) -> Option<crate::tree::Excludes<'_>> {
+        self.repository.as_ref()?.excludes(&self.root)
+    }
+
+    #[cfg(feature = "git")]
     fn hash_kind(&self) -> crate::id::HashKind {
         self.repository.as_ref().map(crate::git::Lookup::hash_kind).unwrap_or_default()
     }
