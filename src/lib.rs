@@ -16,6 +16,7 @@
 //! ```
 //!
 //! - [`Request`] holds [`Edit`]s. [`Request::parse`] reads one from a reply in any [`Format`].
+//! - A [`Stream`] reads a reply while it is being written, and [`Engine::preview`] shows it.
 //! - [`Engine`] plans and applies it, on disk or in memory, within the host's [`Config`].
 //! - A [`Plan`] shows what would be written, and a [`Receipt`] what was.
 //! - [`Engine::undo`] reverses any operation, and [`Engine::log`] lists them.
@@ -60,9 +61,9 @@ pub mod target;
 mod text;
 mod tree;
 
-pub use engine::{Config, Engine, LogFilter};
+pub use engine::{Config, Engine, LogFilter, Preview};
 pub use error::{ErrorType, Nearest, Reason, Result, ToolError};
-pub use format::{Format, Parser, SafeEditFile};
+pub use format::{Format, Parser, Partial, PendingEdit, SafeEditFile, Stream};
 #[cfg(feature = "git")]
 pub use git::{Branch, CheckedOut, Checkout, Committed, FileStatus, PathChange, Status};
 pub use id::FileId;

@@ -9,6 +9,7 @@ mod git;
 mod keys;
 mod log;
 mod past;
+mod preview;
 mod reservations;
 mod turn;
 mod undo;
@@ -18,6 +19,7 @@ use std::sync::Arc;
 
 pub use config::Config;
 pub use log::LogFilter;
+pub use preview::Preview;
 
 use crate::error::refuse;
 use crate::journal::Journal;

@@ -1,171 +1,158 @@
-//! A reply as lines, however it was saved and whatever stands around its edits.
+//! A reply as lines, of which more may still arrive.
 
-use std::borrow::Cow;
+use std::cell::Cell;
 use std::ops::Range;
 
-use encoding_rs::{Encoding, UTF_8, UTF_16BE, UTF_16LE};
-
-use super::Format;
 use crate::error::refuse;
-use crate::text::lines::{LF, Lines};
+use crate::request::Sides;
 use crate::{Result, ToolError};
 
-/// The HTML tags that models use as fences, opening and closing.
-const TAGS: [(&str, &str); 3] =
-    [("<source>", "</source>"), ("<pre>", "</pre>"), ("<code>", "</code>")];
+/// A place in the reply.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub(super) struct Position {
+    /// The index of its line.
+    pub line: usize,
+    /// Its byte offset in the whole reply.
+    pub offset: usize,
+}
 
-/// Undoes what saving did to a reply: a BOM, UTF-16, or CR as the only line end.
-pub(super) fn normalise(bytes: &[u8]) -> Result<Cow<'_, [u8]>> {
-    let text: Cow<'_, [u8]> = match Encoding::for_bom(bytes).or_else(|| unmarked_utf16(bytes)) {
-        None => bytes.into(),
-        Some((encoding, bom)) if encoding == UTF_8 => bytes[bom..].into(),
-        Some((encoding, bom)) => {
-            match encoding.decode_without_bom_handling_and_without_replacement(&bytes[bom..]) {
-                Some(text) if !text.starts_with('\0') => text.into_owned().into_bytes().into(),
-                _ => refuse!(
-                    Malformed,
-                    "the input starts like {} but is not; send it as UTF-8",
-                    encoding.name()
-                ),
-            }
+/// Where each whole line of a growing text ends.
+#[derive(Clone, Debug, Default)]
+pub(super) struct LineEnds {
+    /// The offset of each LF, and of the text's end once a last line without one is complete.
+    ends: Vec<usize>,
+    scanned: usize,
+}
+
+impl LineEnds {
+    /// Takes in the bytes of `text` that are new since the last call.
+    pub fn extend(&mut self, text: &[u8], is_complete: bool) {
+        let from = std::mem::replace(&mut self.scanned, text.len());
+        self.ends.extend(memchr::memchr_iter(b'\n', &text[from..]).map(|at| from + at));
+        if is_complete && text.last().is_some_and(|&last| last != b'\n') {
+            self.ends.push(text.len());
         }
-    };
-    let lines = Lines::new(&text);
-    Ok(if lines.terminator == b'\r' { lines.with_line_ends(LF).into() } else { text })
+    }
+
+    pub fn count(&self) -> usize {
+        self.ends.len()
+    }
+
+    /// The offset after the last LF.
+    pub fn end(&self) -> usize {
+        self.ends.last().map_or(0, |end| end + 1)
+    }
+
+    /// The lines of `text`, with the one at `cursor` starting there.
+    pub fn of<'a>(&'a self, text: &'a [u8], cursor: Position, is_complete: bool) -> Input<'a> {
+        let text = if is_complete { text } else { &text[..self.end()] };
+        Input { text, cursor, ends: &self.ends, is_complete, ran_out: Cell::new(false) }
+    }
 }
 
-/// Markers are ASCII, so in UTF-16 a good part of the even or of the odd bytes is NUL.
-fn unmarked_utf16(bytes: &[u8]) -> Option<(&'static Encoding, usize)> {
-    let head = Some(&bytes[..bytes.len().min(256)]).filter(|head| head.contains(&0))?;
-    let nuls = |parity| head.iter().skip(parity).step_by(2).filter(|&&byte| byte == 0).count();
-    let is_utf16 = |parity| head.len() >= 8 && nuls(parity) >= head.len() / 3;
-    [(1, UTF_16LE), (0, UTF_16BE)]
-        .into_iter()
-        .find(|&(parity, _)| is_utf16(parity))
-        .map(|(_, encoding)| (encoding, 0))
-}
-
+/// The whole lines that have arrived.
+///
+/// It records any look past the last of them while more may come. The reader then drops whatever
+/// was concluded, and tries again later. That is why no chunking can change the result.
 pub(super) struct Input<'a> {
     pub text: &'a [u8],
-    /// The file for edits that name none.
-    pub default_path: Option<&'a str>,
-    /// The format was detected, not given, so an edit in another one must not pass for prose.
-    pub is_detected: bool,
-    /// Each without its LF.
-    lines: Vec<&'a [u8]>,
+    /// Where reading goes on. The part of that line before it is hidden.
+    pub cursor: Position,
+    ends: &'a [usize],
+    is_complete: bool,
+    ran_out: Cell<bool>,
 }
 
 impl<'a> Input<'a> {
-    pub fn new(text: &'a [u8], default_path: Option<&'a str>) -> Self {
-        let with_cr = |line: crate::text::lines::Line<'a>| {
-            &text[line.start..line.end() - line.line_end.len().min(1)]
-        };
-        Self {
-            text,
-            default_path,
-            is_detected: false,
-            lines: Lines::at_lf(text).iter().map(with_cr).collect(),
+    /// Whether something was concluded from lines that have not arrived yet.
+    pub fn ran_out(&self) -> bool {
+        self.ran_out.get()
+    }
+
+    /// Records a look at the end of [`text`](Self::text).
+    pub fn touch_end(&self) {
+        self.ran_out.set(!self.is_complete);
+    }
+
+    /// Whether there is a line with this index.
+    pub fn has(&self, index: usize) -> bool {
+        if index >= self.ends.len() {
+            self.touch_end();
         }
+        index < self.ends.len()
     }
 
-    pub fn len(&self) -> usize {
-        self.lines.len()
+    /// The indices of the lines from `first` on.
+    pub fn lines_from(&self, first: usize) -> impl Iterator<Item = usize> {
+        (first..).take_while(|&index| self.has(index))
     }
 
-    /// A line as it is, with any CR. Past the last, an empty one.
+    /// A line without its LF, but with any CR. Past the last, an empty one.
     pub fn raw(&self, index: usize) -> &'a [u8] {
-        self.lines.get(index).copied().unwrap_or_default()
+        if !self.has(index) {
+            return &self.text[self.text.len()..];
+        }
+        &self.text[self.start_of(index).offset..self.ends[index]]
     }
 
-    /// Where a line starts in the text.
-    pub fn offset(&self, index: usize) -> usize {
-        self.lines.iter().take(index).map(|line| line.len() + 1).sum::<usize>().min(self.text.len())
+    /// A line without blanks at either end.
+    pub fn trimmed(&self, index: usize) -> &'a [u8] {
+        self.raw(index).trim_ascii()
+    }
+
+    /// Where a line starts, or for the one after the last, where the text ends.
+    pub fn start_of(&self, line: usize) -> Position {
+        if line == self.cursor.line {
+            return self.cursor;
+        }
+        let above = line.checked_sub(1).map(|above| self.ends.get(above));
+        let offset = above.map_or(0, |end| end.map_or(usize::MAX, |end| end + 1));
+        Position { line, offset: offset.min(self.text.len()) }
+    }
+
+    pub fn position_at(&self, offset: usize) -> Position {
+        let ahead = self.ends.get(self.cursor.line..).unwrap_or_default();
+        Position { line: self.cursor.line + ahead.partition_point(|&end| end < offset), offset }
+    }
+
+    /// The bytes that `part` covers. It must be a slice of [`text`](Self::text).
+    pub fn range_of(&self, part: &[u8]) -> Range<usize> {
+        let start = part.as_ptr().addr() - self.text.as_ptr().addr();
+        start..start + part.len()
+    }
+
+    /// The place after `part` of line `index`, or the next line if only blanks are left.
+    pub fn after(&self, index: usize, part: &[u8]) -> Position {
+        let offset = self.range_of(part).end;
+        match self.text[offset..self.ends[index]].trim_ascii_start() {
+            [] => self.start_of(index + 1),
+            _ => Position { line: index, offset },
+        }
     }
 
     pub fn is_blank(&self, index: usize) -> bool {
-        self.raw(index).trim_ascii().is_empty()
+        self.raw(index).trim_ascii_start().is_empty()
     }
 
-    /// Whether only blank lines follow from `index` on.
-    pub fn ends_at(&self, index: usize) -> bool {
-        (index..self.len()).all(|index| self.is_blank(index))
+    /// The first line from `index` on that is not blank.
+    pub fn next_text(&self, index: usize) -> Option<usize> {
+        self.lines_from(index).find(|&index| !self.is_blank(index))
     }
 
-    /// A line that may be a marker: without blanks, and without tags stuck to it.
-    pub fn marker(&self, index: usize) -> &'a [u8] {
-        let mut line = self.raw(index).trim_ascii();
-        if line.starts_with(b"<") || line.ends_with(b">") {
-            for (open, close) in TAGS {
-                line = line.strip_prefix(open.as_bytes()).unwrap_or(line);
-                line = line.strip_suffix(close.as_bytes()).unwrap_or(line);
-            }
-        }
-        line
-    }
-
-    pub fn is_fence(&self, index: usize) -> bool {
-        let marker = self.marker(index);
-        marker.starts_with(b"```")
-            || marker.starts_with(b"~~~")
-            || (marker.is_empty() && !self.is_blank(index))
-    }
-
-    /// Removes closing tags that are stuck to the last line of the edits which start at `first`.
-    /// They are taken as content unless a tag opens right there and nothing else closes it.
-    pub fn drop_closing_tags(&mut self, first: usize) {
-        let opens = |index: usize| {
-            TAGS.iter().any(|(open, _)| self.raw(index).starts_with(open.as_bytes()))
-        };
-        let closes = |index: usize| {
-            TAGS.iter()
-                .any(|(_, close)| self.raw(index).trim_ascii_end().ends_with(close.as_bytes()))
-        };
-        let opener = [first, first.saturating_sub(1)].into_iter().find(|&index| opens(index));
-        let closers = || (first..self.len()).filter(|&index| closes(index));
-        let Some(opener) = opener.filter(|_| !closers().any(|index| self.is_fence(index))) else {
-            return;
-        };
-        let Some(last) = closers().next_back() else { return };
-        let mut line = self.raw(last).trim_ascii_end();
-        for (open, close) in TAGS {
-            if memchr::memmem::find(self.raw(opener), open.as_bytes()).is_some() {
-                line = line.strip_suffix(close.as_bytes()).unwrap_or(line);
-            }
-        }
-        self.lines[last] = line;
-        if opener != first {
-            self.lines[opener] = b"";
-        }
+    /// Whether this is the reply's last line, and has no line end.
+    pub fn is_unterminated(&self, index: usize) -> bool {
+        self.ends.get(index) == Some(&self.text.len())
     }
 
     /// Reads the lines of an edit whose first marker is at `index`.
     pub fn body(&self, index: usize) -> Body<'_, 'a> {
         Body { input: self, strips_cr: self.raw(index).ends_with(b"\r"), margin: b"" }
     }
-
-    /// Refuses a line of prose at which an edit in another format starts, since it would be lost.
-    pub fn check_prose(&self, index: usize, own: Format) -> Result<()> {
-        match super::opening_at(self, index).filter(|&other| self.is_detected && other != own) {
-            Some(Format::Diff) if self.raw(index).starts_with(b"@@") => Ok(()),
-            Some(other) => Err(mixed_formats(index, own, other)),
-            None => Ok(()),
-        }
-    }
 }
 
 /// A fault at the line with this index.
 pub(super) fn fault(index: usize, problem: impl std::fmt::Display) -> ToolError {
     ToolError::malformed_at(index + 1, problem)
-}
-
-pub(super) fn mixed_formats(index: usize, first: Format, second: Format) -> ToolError {
-    fault(
-        index,
-        format_args!(
-            "an edit in the `{second}` format follows one in the `{first}` format; use one, or \
-             name the format that counts"
-        ),
-    )
 }
 
 /// A path on the line with this index.
@@ -186,22 +173,31 @@ pub(super) struct Body<'i, 'a> {
 }
 
 impl<'a> Body<'_, 'a> {
+    /// Removes the indentation of line `index` from each line.
+    pub fn indented_like(self, index: usize) -> Self {
+        Self { margin: margin_of(self.input.raw(index)), ..self }
+    }
+
     /// Removes the indentation of the first of `lines` from each, if all of them have it.
-    pub fn without_margin(self, lines: Range<usize>) -> Self {
-        let margin = margin_of(self.input.raw(lines.start));
-        let has_margin =
-            |index| self.input.raw(index).starts_with(margin) || self.input.is_blank(index);
-        if !margin.is_empty() && lines.into_iter().all(has_margin) {
-            Self { margin, ..self }
-        } else {
-            self
-        }
+    pub fn without_margin(self, mut lines: Range<usize>) -> Self {
+        let indented = self.indented_like(lines.start);
+        let is_shared = indented.margin.is_empty() || lines.all(|index| indented.has_margin(index));
+        if is_shared { indented } else { self }
+    }
+
+    fn has_margin(&self, index: usize) -> bool {
+        self.margin.is_empty()
+            || self.input.raw(index).starts_with(self.margin)
+            || self.input.is_blank(index)
     }
 
     pub fn line(&self, index: usize) -> &'a [u8] {
         let line = self.input.raw(index);
         let line = line.strip_suffix(b"\r").filter(|_| self.strips_cr).unwrap_or(line);
-        line.strip_prefix(self.margin).unwrap_or(line.trim_ascii_start())
+        if self.margin.is_empty() {
+            return line;
+        }
+        line.strip_prefix(self.margin).unwrap_or_else(|| line.trim_ascii_start())
     }
 
     /// Whether a line is empty, as a blank context line is when it has lost its space.
@@ -209,32 +205,65 @@ impl<'a> Body<'_, 'a> {
         matches!(self.line(index), b"" | b"\r")
     }
 
+    /// Room for the text of `lines`.
+    pub fn buffer_for(&self, lines: &Range<usize>) -> Vec<u8> {
+        let offset = |index| self.input.start_of(index).offset;
+        Vec::with_capacity(offset(lines.end).saturating_sub(offset(lines.start)) + 1)
+    }
+
+    /// `lines` as they are, each ended by LF.
+    pub fn text(&self, lines: Range<usize>) -> Vec<u8> {
+        let mut text = self.buffer_for(&lines);
+        for index in lines {
+            text.extend_from_slice(self.line(index));
+            text.push(b'\n');
+        }
+        text
+    }
+
     /// `lines` as the body of a hunk, with the space put back that a context line has lost.
     pub fn hunk(&self, lines: Range<usize>) -> Result<Vec<u8>> {
-        let mut body = Vec::new();
-        for line in lines.clone().map(|index| self.line(index)) {
-            if !matches!(line, [b' ' | b'-' | b'+' | b'\\', ..]) {
-                body.push(b' ');
-            }
-            body.extend_from_slice(line);
-            body.push(b'\n');
+        let mut body = self.buffer_for(&lines);
+        let mut needs_check = lines.is_empty();
+        for index in lines.clone() {
+            let line = self.line(index);
+            needs_check |= line.starts_with(b"\\");
+            push_hunk_line(&mut body, line);
         }
-        if lines.is_empty() || lines.clone().any(|index| self.line(index).starts_with(b"\\")) {
-            crate::request::Sides::of(&body)
-                .map_err(|problem| fault(lines.start.saturating_sub(1), problem))?;
+        if needs_check {
+            Sides::of(&body).map_err(|problem| fault(lines.start.saturating_sub(1), problem))?;
         }
         Ok(body)
     }
 
     /// Whether a line can be part of a hunk.
     pub fn is_hunk_line(&self, index: usize) -> bool {
-        matches!(
-            self.line(index),
-            [] | [b'\r'] | [b' ' | b'-' | b'+' | b'\t', ..] | [b'\\', b' ', ..]
-        )
+        is_hunk_line(self.line(index)) && self.has_margin(index)
     }
+}
+
+pub(super) fn is_hunk_line(line: &[u8]) -> bool {
+    matches!(line, [] | [b'\r'] | [b' ' | b'-' | b'+' | b'\t', ..] | [b'\\', b' ', ..])
+}
+
+/// Adds a line to a hunk's body, as context if it has no sign.
+pub(super) fn push_hunk_line(body: &mut Vec<u8>, line: &[u8]) {
+    if !matches!(line, [b' ' | b'-' | b'+' | b'\\', ..]) {
+        body.push(b' ');
+    }
+    body.extend_from_slice(line);
+    body.push(b'\n');
 }
 
 pub(super) fn margin_of(line: &[u8]) -> &[u8] {
     &line[..line.iter().take_while(|&&byte| crate::text::is_blank(byte)).count()]
+}
+
+pub(super) fn contains(text: &[u8], part: &str) -> bool {
+    memchr::memmem::find(text, part.as_bytes()).is_some()
+}
+
+/// Whether `word` is one of the space-separated `words`, in any letter case.
+pub(super) fn is_one_of(word: impl AsRef<[u8]>, words: &str) -> bool {
+    words.split(' ').any(|known| known.as_bytes().eq_ignore_ascii_case(word.as_ref()))
 }

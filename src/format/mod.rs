@@ -1,22 +1,36 @@
-//! From a model's reply to a [`Request`]. Each format is a pure function that never reads a file.
+//! From a model's reply to a [`Request`]. Nothing here reads a file.
+//!
+//! The [`reader`] splits a reply into spans in one pass, and asks the formats in the [`table`]
+//! which spans are edits. It keeps one law: whatever looks like an edit is applied, or refuses the
+//! whole request, and an edit goes only to a file that the reply clearly names for it.
 
 mod blocks;
 mod call;
 mod diff;
+mod encoding;
+mod hunk_header;
 mod input;
 mod json;
+mod label;
+mod markup;
 mod patch;
-mod values;
+mod reader;
+mod shell;
+mod stream;
+mod table;
+mod whole;
+mod xml;
 
 use std::fmt;
 
 use serde::{Deserialize, Serialize};
 
 pub use call::SafeEditFile;
+pub use stream::{Partial, PendingEdit, Stream};
 
 use crate::request::from_json_name;
 use crate::{Limits, Request, Result};
-use input::{Input, fault, mixed_formats};
+use reader::{Options, Reader};
 
 /// A way of writing edits.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -27,12 +41,14 @@ pub enum Format {
     Json,
     /// The arguments of a well-known editing tool's call, or a list of them.
     Call,
-    /// SEARCH/REPLACE blocks.
+    /// SEARCH/REPLACE blocks, and the XML tool calls of Cline and Roo.
     Blocks,
     /// The `*** Begin Patch` envelope.
     Patch,
     /// A unified diff.
     Diff,
+    /// Whole files in labelled fences. It is never detected, since a listing may only illustrate.
+    Whole,
 }
 
 from_json_name!(Format);
@@ -71,8 +87,7 @@ impl Request {
 #[derive(Clone, Debug, Default)]
 #[must_use]
 pub struct Parser {
-    format: Option<Format>,
-    path: Option<String>,
+    options: Options,
     limits: Limits,
 }
 
@@ -83,13 +98,15 @@ impl Parser {
     }
 
     /// Reads this format only. Edits in any other are taken as prose.
-    pub fn format(self, format: Format) -> Self {
-        Self { format: Some(format), ..self }
+    pub fn format(mut self, format: Format) -> Self {
+        self.options.format = Some(format);
+        self
     }
 
     /// The file for edits that name none.
-    pub fn path(self, path: impl Into<String>) -> Self {
-        Self { path: Some(path.into()), ..self }
+    pub fn path(mut self, path: impl Into<String>) -> Self {
+        self.options.default_path = Some(path.into());
+        self
     }
 
     /// The sizes past which the answer is `too_large`.
@@ -98,48 +115,20 @@ impl Parser {
     }
 
     /// Reads a reply. One with no edit in it, or cut off inside one, is `malformed`.
+    ///
+    /// So is one with anything that looks like an edit and cannot be read as one.
     pub fn parse(&self, reply: impl AsRef<[u8]>) -> Result<Request> {
         self.limits.check_request_size(reply.as_ref().len())?;
-        let text = input::normalise(reply.as_ref())?;
-        let mut input = Input::new(&text, self.path.as_deref());
-        input.is_detected = self.format.is_none();
-        let request = match self.format.map_or_else(|| detect(&input), |format| Ok(Some(format)))? {
-            Some(Format::Blocks) => blocks::parse(&input)?,
-            Some(Format::Patch) => patch::parse(&input)?,
-            Some(Format::Diff) => diff::parse(input)?,
-            json_or_call => values::parse(&input, json_or_call)?,
-        };
-        if request.edits.is_empty() {
-            let wanted = self.format.map_or_else(
-                || {
-                    "JSON edits, a tool call's arguments, SEARCH/REPLACE blocks, a `*** Begin \
-                     Patch` envelope or a unified diff"
-                        .to_owned()
-                },
-                |format| format!("an edit in the `{format}` format"),
-            );
-            return Err(fault(0, format_args!("there is no edit from here on; send {wanted}")));
-        }
-        request.validate(&self.limits)?;
-        Ok(request)
+        let text = encoding::normalise(reply.as_ref())?;
+        self.checked(Reader::new(self.options.clone()).finish(&text))
     }
-}
 
-/// The format whose edit starts at this line, for those that are made of lines.
-fn opening_at(input: &Input<'_>, index: usize) -> Option<Format> {
-    let blocks = blocks::opens(input, index).then_some(Format::Blocks);
-    blocks
-        .or_else(|| patch::opens(input, index).then_some(Format::Patch))
-        .or_else(|| diff::opens(input, index).then_some(Format::Diff))
-}
+    /// Starts to read a reply that is still being written.
+    pub fn stream(&self) -> Stream {
+        Stream::new(self.clone())
+    }
 
-/// Whatever opens first decides, since anything that it quotes comes later. JSON is `None`: its
-/// strings have no lines, so no marker can stand inside it.
-fn detect(input: &Input<'_>) -> Result<Option<Format>> {
-    let first = (0..input.len()).find_map(|index| Some((index, opening_at(input, index)?)));
-    let Some((index, format)) = first else { return Ok(None) };
-    match values::first_above(input, input.offset(index))? {
-        Some(earlier) => Err(mixed_formats(index, earlier, format)),
-        None => Ok(Some(format)),
+    fn checked(&self, request: Result<Request>) -> Result<Request> {
+        request.and_then(|request| request.validate(&self.limits).map(|()| request))
     }
 }

@@ -2,75 +2,110 @@
 
 use std::ops::Range;
 
-use super::Format;
-use super::input::{Body, Input, fault, path};
-use crate::{Edit, Hunk, HunkStyle, Request, Result, Text};
+use super::hunk_header::{Header, has_old_lines};
+use super::input::{Body, Input, contains, fault, path};
+use super::markup::bare;
+use super::reader::{Context, Kind, Parsed, Span};
+use super::shell;
+use crate::{Edit, Hunk, HunkStyle, Result};
 
 const BEGIN: &[u8] = b"*** Begin Patch";
 const END: &[u8] = b"*** End Patch";
-const ADD: &[u8] = b"*** Add File:";
-const DELETE: &[u8] = b"*** Delete File:";
-const UPDATE: &[u8] = b"*** Update File:";
+const ENVIRONMENT: &[u8] = b"*** Environment ID:";
 const MOVE: &[u8] = b"*** Move to:";
 const END_OF_FILE: &[u8] = b"*** End of File";
+/// Longer lines do not begin a patch.
+const MAX_COMMAND: usize = 4096;
 
-pub(super) fn opens(input: &Input<'_>, index: usize) -> bool {
-    is_begin(input, index) || file_header(input.raw(index)).is_some()
+/// What a patch does to one file.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Action {
+    Add,
+    Delete,
+    Update,
 }
 
-fn is_begin(input: &Input<'_>, index: usize) -> bool {
-    let before = input.marker(index).strip_suffix(BEGIN);
-    // A shell command may pass the patch as one quoted argument.
-    before.is_some_and(|before| {
-        before.is_empty() || (before.starts_with(b"apply_patch") && before.len() <= 16)
-    })
+/// A line that may be a marker, without the stars that models also put after one.
+fn marker(line: &[u8]) -> &[u8] {
+    let line = bare(line);
+    line.strip_suffix(b"***").filter(|text| text.len() > 3).map_or(line, <[u8]>::trim_ascii_end)
 }
 
-fn is_end(input: &Input<'_>, index: usize) -> bool {
-    matches!(input.marker(index).strip_prefix(END), Some(b"" | b"'" | b"\""))
+/// What stands before `*** Begin Patch` on this line: nothing, or a command that quotes the patch.
+fn before_begin(line: &[u8]) -> Option<&[u8]> {
+    let before = (line.len() <= MAX_COMMAND).then(|| marker(line).strip_suffix(BEGIN))??;
+    let is_command =
+        || contains(before, "apply_patch") && matches!(before, [.., b'\'' | b'"' | b' ']);
+    (before.is_empty() || is_command()).then_some(before)
 }
 
-fn is_padded(input: &Input<'_>, index: usize) -> bool {
-    input.raw(index).starts_with(b" ")
+pub(super) fn is_end(line: &[u8]) -> bool {
+    line.trim_ascii_start().starts_with(END)
+        && matches!(marker(line).strip_prefix(END), Some(b"" | b"'" | b"\""))
 }
 
-fn file_header(line: &[u8]) -> Option<(&'static [u8], &[u8])> {
-    [ADD, DELETE, UPDATE]
-        .into_iter()
-        .find_map(|kind| Some((kind, line.strip_prefix(kind)?.trim_ascii())))
+/// Reads a line such as `*** Update File: a.py`.
+pub(super) fn file_header(line: &[u8]) -> Option<(Action, &[u8])> {
+    line.trim_ascii_start().strip_prefix(b"*** ")?;
+    let headers: [(&[u8], _); 3] = [
+        (b"*** Add File:", Action::Add),
+        (b"*** Delete File:", Action::Delete),
+        (b"*** Update File:", Action::Update),
+    ];
+    let line = marker(line);
+    headers.into_iter().find_map(|(start, action)| Some((action, name(line.strip_prefix(start)?))))
 }
 
-pub(super) fn parse(input: &Input<'_>) -> Result<Request> {
-    let (mut edits, mut index) = (Vec::new(), 0);
-    while index < input.len() {
-        if is_begin(input, index) {
-            let end = find_end(input, index)?;
-            envelope(input, index, end, &mut edits)?;
-            index = end;
-        } else if opens(input, index) {
-            return Err(fault(
-                index,
-                "a file's changes must stand between `*** Begin Patch` and `*** End Patch`",
-            ));
-        } else {
-            input.check_prose(index, Format::Patch)?;
-        }
-        index += 1;
+/// A path without the blanks, backticks or quotes around it.
+fn name(text: &[u8]) -> &[u8] {
+    match text.trim_ascii() {
+        [b'`', inside @ .., b'`'] | [b'"', inside @ .., b'"'] => inside,
+        name => name,
     }
-    Ok(Request::new(edits))
+}
+
+pub(super) fn opens(context: &Context<'_>) -> bool {
+    before_begin(context.rest).is_some()
+}
+
+/// The folder at which the paths of the patch at the cursor start.
+pub(super) fn folder(context: &Context<'_>) -> Result<Option<String>> {
+    shell::folder(context, before_begin(context.rest).unwrap_or_default())
+}
+
+pub(super) fn read(context: &Context<'_>) -> Result<Span> {
+    let (input, begin) = (context.input, context.line);
+    let end = find_end(input, begin)?;
+    let folder = folder(context)?;
+    let body = input.body(begin).without_margin(begin..end + 1);
+    let is_preamble =
+        |index| input.is_blank(index) || input.trimmed(index).starts_with(ENVIRONMENT);
+    let Some(mut index) = (begin + 1..end).find(|&index| !is_preamble(index)) else {
+        return Err(fault(begin, "this patch holds no edit"));
+    };
+    let mut edits = Vec::new();
+    while index < end {
+        index = read_file(body, index..end, folder.as_deref(), &mut edits)?;
+    }
+    let next = input.after(end, bare(input.raw(end)));
+    Ok(Span { kind: Kind::Edit(Parsed::Patch(edits, folder)), next })
 }
 
 /// A padded marker looks like a context line that quotes one, so an unpadded one outranks it.
 fn find_end(input: &Input<'_>, begin: usize) -> Result<usize> {
-    let mut padded = None;
-    for index in begin + 1..input.len() {
-        let counts = !is_padded(input, index) || is_padded(input, begin);
-        if is_end(input, index) {
+    let is_padded = |line: &[u8]| line.starts_with(b" ");
+    let (all_are_padded, mut padded) = (is_padded(input.raw(begin)), None);
+    for index in input.lines_from(begin + 1) {
+        let line = input.raw(index);
+        let counts = all_are_padded || !is_padded(line);
+        if matches!(line.trim_ascii_start(), [b'+' | b'-', ..]) {
+            continue;
+        } else if is_end(line) {
             if counts {
                 return Ok(index);
             }
             padded = Some(index);
-        } else if counts && is_begin(input, index) {
+        } else if counts && before_begin(line).is_some() {
             break;
         }
     }
@@ -79,44 +114,59 @@ fn find_end(input: &Input<'_>, begin: usize) -> Result<usize> {
     })
 }
 
-fn envelope(input: &Input<'_>, begin: usize, end: usize, edits: &mut Vec<Edit>) -> Result<()> {
-    let body = input.body(begin).without_margin(begin..end + 1);
-    let Some(mut index) = (begin + 1..end).find(|&index| !input.is_blank(index)) else {
-        return Err(fault(begin, "this patch holds no edit"));
+/// Adds the edits of the file whose header is the first of `lines`, and gives the next header's line.
+pub(super) fn read_file(
+    body: Body<'_, '_>,
+    lines: Range<usize>,
+    folder: Option<&str>,
+    edits: &mut Vec<Edit>,
+) -> Result<usize> {
+    let (input, header) = (body.input, lines.start);
+    let Some((action, name)) = file_header(input.raw(header)) else {
+        let problem =
+            "expected `*** Add File:`, `*** Update File:` or `*** Delete File:` and a path";
+        return Err(fault(header, problem));
     };
-    while index < end {
-        let Some((kind, name)) = file_header(input.marker(index)) else {
-            return Err(fault(
-                index,
-                "expected `*** Add File:`, `*** Update File:` or `*** Delete File:` and a path",
-            ));
-        };
-        let file = path(index, name)?;
-        let may_be_context = |next: usize| {
-            let starts_hunks =
-                body.line(next + 1).starts_with(b"@@") && input.marker(next).starts_with(UPDATE);
-            kind == UPDATE
-                && body.line(next).starts_with(b" ")
-                && !starts_hunks
-                && !body.line(index).starts_with(b" ")
-        };
-        let next = (index + 1..end)
-            .find(|&next| file_header(input.marker(next)).is_some() && !may_be_context(next));
-        let lines = index + 1..next.unwrap_or(end);
-        match kind {
-            ADD => edits.push(Edit::create(file, added_text(body, lines.clone())?)),
-            UPDATE => update(body, file, lines.clone(), edits)?,
-            _ => match lines.clone().find(|&index| !input.is_blank(index)) {
-                Some(stray) => {
-                    return Err(fault(
-                        stray,
-                        "nothing may follow `*** Delete File:` but the next file",
-                    ));
-                }
-                None => edits.push(Edit::delete(file)),
-            },
-        }
-        index = lines.end;
+    let file = in_folder(folder, path(header, name)?);
+    let starts_file = |&next: &usize| {
+        let Some((next_action, _)) = file_header(input.raw(next)) else { return false };
+        let is_padded = |index| body.line(index).starts_with(b" ");
+        let may_be_context = action == Action::Update && is_padded(next) && !is_padded(header);
+        !may_be_context || (next_action == Action::Update && body.line(next + 1).starts_with(b"@@"))
+    };
+    let lines = header + 1..(header + 1..lines.end).find(starts_file).unwrap_or(lines.end);
+    check_for_stray_marker(body, lines.clone())?;
+    match action {
+        Action::Add => edits.push(Edit::create(file, added_text(body, lines.clone())?)),
+        Action::Update => update(body, file, lines.clone(), folder, edits)?,
+        Action::Delete => match lines.clone().find(|&index| !input.is_blank(index)) {
+            Some(stray) => {
+                return Err(fault(
+                    stray,
+                    "nothing may follow `*** Delete File:` but the next file",
+                ));
+            }
+            None => edits.push(Edit::delete(file)),
+        },
+    }
+    Ok(lines.end)
+}
+
+fn in_folder(folder: Option<&str>, path: String) -> String {
+    if folder.is_some() { shell::join(folder, &path) } else { path }
+}
+
+/// Refuses a closing marker that was given a `+`, unless the file is itself about patches.
+pub(super) fn check_for_stray_marker(body: Body<'_, '_>, lines: Range<usize>) -> Result<()> {
+    let Some(last) = without_trailing_empty(body, lines.clone()).next_back() else { return Ok(()) };
+    let added = body.line(last).strip_prefix(b"+").map(<[u8]>::trim_ascii);
+    if matches!(added, Some(END | END_OF_FILE))
+        && !(lines.start..last).any(|index| contains(body.line(index), "*** "))
+    {
+        return Err(fault(
+            last,
+            "this marker has a + before it, so it would be written to the file; take the line out",
+        ));
     }
     Ok(())
 }
@@ -128,14 +178,15 @@ fn without_trailing_empty(body: Body<'_, '_>, lines: Range<usize>) -> Range<usiz
 
 /// The text of a new file, whose lines each start with `+`.
 pub(super) fn added_text(body: Body<'_, '_>, lines: Range<usize>) -> Result<Vec<u8>> {
-    let mut text = Vec::new();
+    let mut text = body.buffer_for(&lines);
     for index in without_trailing_empty(body, lines) {
         match body.line(index) {
             [b'+', content @ ..] | content @ ([] | [b'\r']) => {
-                text.extend([content, b"\n"].into_iter().flatten())
+                text.extend_from_slice(content);
+                text.push(b'\n');
             }
             [b'\\', b' ', ..] => text.truncate(text.len().saturating_sub(1)),
-            marker if marker.trim_ascii() == END_OF_FILE => {}
+            line if marker(line) == END_OF_FILE => {}
             _ => return Err(fault(index, "each line of a new file must start with +")),
         }
     }
@@ -146,73 +197,89 @@ fn update(
     body: Body<'_, '_>,
     file: String,
     mut lines: Range<usize>,
+    folder: Option<&str>,
     edits: &mut Vec<Edit>,
 ) -> Result<()> {
     let header = lines.start - 1;
-    let destination =
-        lines.clone().next().and_then(|first| body.input.marker(first).strip_prefix(MOVE));
-    let destination = destination.map(|name| path(lines.start, name.trim_ascii())).transpose()?;
+    let first = lines.clone().next().map(|first| marker(body.input.raw(first)));
+    let destination = first.and_then(|first| first.strip_prefix(MOVE));
+    let destination = destination.map(|text| path(lines.start, name(text))).transpose()?;
     lines.start += usize::from(destination.is_some());
     let only_moves = destination.is_some()
-        && lines.clone().all(|index| matches!(body.input.marker(index), b"" | b"@@"));
+        && lines.clone().all(|index| matches!(body.input.trimmed(index), b"" | b"@@"));
     if !only_moves {
         if without_trailing_empty(body, lines.clone()).is_empty() {
             return Err(fault(header, "this update has no hunk"));
         }
-        edits.push(Edit::hunks(&file, HunkStyle::Patch, hunks(body, lines)?));
+        read_hunks(body, lines, &file, edits)?;
     }
-    edits.extend(destination.map(|to| Edit::rename(file, to)));
+    edits.extend(destination.map(|to| Edit::rename(file, in_folder(folder, to))));
     Ok(())
 }
 
-/// The hunks of one file. Each starts with `@@` lines, except perhaps the first.
-pub(super) fn hunks(body: Body<'_, '_>, lines: Range<usize>) -> Result<Vec<Hunk>> {
+/// Adds the edits for the hunks of `file`. Each starts with `@@` lines, except perhaps the first.
+pub(super) fn read_hunks(
+    body: Body<'_, '_>,
+    lines: Range<usize>,
+    file: &str,
+    edits: &mut Vec<Edit>,
+) -> Result<()> {
     let is_header = |index: usize| body.line(index).starts_with(b"@@");
-    let is_end_of_file = |index: usize| body.line(index).trim_ascii_end() == END_OF_FILE;
-    let (mut hunks, mut anchors) = (Vec::new(), Vec::new());
+    let is_end_of_file = |index: usize| {
+        body.line(index).starts_with(END_OF_FILE) && marker(body.line(index)) == END_OF_FILE
+    };
+    let (mut hunks, mut numbered, mut anchors) = (Vec::<Hunk>::new(), Vec::new(), Vec::new());
     let (mut index, mut open_header) = (lines.start, None);
     while index < lines.end {
         if is_header(index) {
-            anchors.extend(anchor(body.line(index)));
-            open_header = Some(index);
+            let header = Header::parse(body.line(index));
+            anchors.extend(header.anchor.map(Into::into));
+            open_header = Some((index, header));
             index += 1;
             continue;
         }
-        let end = (index..lines.end)
-            .find(|&next| is_header(next) || is_end_of_file(next))
-            .unwrap_or(lines.end);
-        if let Some(stray) = (index..end).find(|&index| !body.is_hunk_line(index)) {
+        let end = (index..lines.end).find(|&next| !body.is_hunk_line(next)).unwrap_or(lines.end);
+        let at_end = end < lines.end && is_end_of_file(end);
+        if end < lines.end && !at_end && !is_header(end) {
             return Err(fault(
-                stray,
+                end,
                 "each line of a hunk must start with a space (context), - or +",
             ));
         }
-        let at_end = end < lines.end && is_end_of_file(end);
         // Empty lines after a hunk only set it apart. As context they would be a guess.
         let content = if at_end { index..end } else { without_trailing_empty(body, index..end) };
         if !content.is_empty() || at_end {
-            hunks.push(Hunk {
+            let hunk = Hunk {
                 anchors: std::mem::take(&mut anchors),
                 at_end,
                 ..Hunk::new(body.hunk(content)?)
-            });
-            open_header = None;
+            };
+            let line = open_header.take().and_then(|(_, header)| header.line(false));
+            let would_fall_to_end =
+                !has_old_lines(&hunk.body) && hunk.anchors.is_empty() && !at_end;
+            match hunks.last_mut() {
+                _ if would_fall_to_end && line.is_some() => numbered.push(Hunk { line, ..hunk }),
+                // A hunk of nothing but context can only be meant to lead to these lines.
+                Some(above) if would_fall_to_end && is_only_context(above) => {
+                    above.body = [&above.body[..], &hunk.body].concat().into();
+                }
+                _ => hunks.push(hunk),
+            }
         }
         index = end + usize::from(at_end);
     }
-    match open_header {
-        Some(header) if hunks.is_empty() || !anchors.is_empty() => {
-            Err(fault(header, "this hunk has no lines"))
-        }
-        _ => Ok(hunks),
+    let is_empty = hunks.is_empty() && numbered.is_empty();
+    if let Some((header, _)) = open_header.filter(|_| is_empty || !anchors.is_empty()) {
+        return Err(fault(header, "this hunk has no lines"));
     }
+    // Numbers mean the file before this update, so their hunks go first.
+    edits.extend((!numbered.is_empty()).then(|| Edit::hunks(file, HunkStyle::Diff, numbered)));
+    edits.extend(
+        (is_empty || !hunks.is_empty()).then(|| Edit::hunks(file, HunkStyle::Patch, hunks)),
+    );
+    Ok(())
 }
 
-/// The text after `@@`, unless it is a unified diff's line numbers or an ellipsis in their place.
-fn anchor(header: &[u8]) -> Option<Text> {
-    let text = header[2..].trim_ascii();
-    let is_numbered = matches!(text, [b'-', digit, ..] if digit.is_ascii_digit())
-        && memchr::memmem::find(text, b" +").is_some();
-    let text = text.strip_suffix(b"@@").unwrap_or(text).trim_ascii();
-    (!is_numbered && !matches!(text, b"" | b"...")).then(|| text.into())
+fn is_only_context(hunk: &Hunk) -> bool {
+    hunk.body.split_inclusive(|&byte| byte == b'\n').all(|line| line.starts_with(b" "))
 }

@@ -25,3 +25,12 @@ impl PartialEq for Notes {
         true
     }
 }
+
+impl Notes {
+    /// Adds the notes on a later part of the same reply.
+    pub fn append(&mut self, mut later: Self) {
+        self.warnings.append(&mut later.warnings);
+        self.shortened_names.append(&mut later.shortened_names);
+        self.has_literal_names |= later.has_literal_names;
+    }
+}

@@ -1,172 +1,135 @@
-//! The `blocks` format: SEARCH/REPLACE blocks as Aider, Cline and Roo write them.
+//! The `blocks` format: SEARCH/REPLACE blocks as Aider, Cline, Roo and Zed write them.
 
-mod path;
+mod divider;
+mod marker;
 
 use std::ops::Range;
 
+pub(super) use marker::{
+    is_bare_word, is_closer, is_divider, is_hint, is_opener, is_start_of_opener, resembles_marker,
+    unescaped,
+};
+
 use super::Format;
-use super::input::{Body, Input, fault, margin_of};
-use crate::{Edit, Replace, Request, Result};
+use super::input::{Body, Input, contains, fault, margin_of};
+use super::label::{self, Subject};
+use super::markup::bare;
+use super::reader::{Context, Kind, Parsed, Span};
+use crate::{Edit, Replace, Result};
+use divider::Rule;
+use marker::{HINT_RULE, START_LINE};
 
-const DIVIDER: &[u8] = b"=======";
-const HINT_RULE: &[u8] = b"-------";
-const START_LINE: &[u8] = b":start_line:";
-const END_LINE: &[u8] = b":end_line:";
-
-#[derive(Clone, Copy, PartialEq, Eq)]
-enum Marker {
-    Search,
-    Divider,
-    Replace,
+pub(super) fn opens(context: &Context<'_>) -> bool {
+    is_opener(context.rest)
 }
 
-/// Models miscount the outer markers, which their word makes unmistakable. The divider has none.
-fn marker(line: &[u8]) -> Option<Marker> {
-    let fill = *line.first().filter(|fill| b"<-=>+".contains(fill))?;
-    let count = line.iter().take_while(|&&byte| byte == fill).count();
-    match (fill, count, line[count..].trim_ascii_start()) {
-        _ if line == DIVIDER => Some(Marker::Divider),
-        (b'<' | b'-', 3..=9, b"SEARCH" | b"SEARCH>") | (b'<', 7, b"ORIGINAL") => {
-            Some(Marker::Search)
+pub(super) fn read(context: &Context<'_>) -> Result<Span> {
+    let (input, opener) = (context.input, context.line);
+    let (rules, closer) = find_markers(input, opener)?;
+    let divider = divider::choose(input, opener + 1..closer, &rules)?;
+    let body = input.body(opener).without_margin(opener..closer + 1);
+    let (hint, search) = read_hints(body, opener + 1..divider.line)?;
+    let replace = divider.line + 1..closer;
+    check_for_stray_markers(body, search.clone(), replace.clone(), search.start > opener + 1)?;
+
+    let (old, new) = (text(body, search), text(body, replace));
+    let creates = old.trim_ascii().is_empty();
+    let path = label::file_for(context, if creates { Subject::NewFile } else { Subject::Block })?;
+    divider::check_is_no_underline(input, divider, &path)?;
+    let edit = if creates {
+        Edit::Create { path, content: new.into(), fill_empty: true }
+    } else {
+        let start_line = hint.or(marker::opener(context.rest).flatten());
+        Replace { start_line, ..Replace::new(path, old, new).whole_lines() }.into()
+    };
+    let next = input.after(closer, bare(input.raw(closer)));
+    Ok(Span { kind: Kind::Edit(Parsed::One(Format::Blocks, edit)), next })
+}
+
+/// The lines of `=`, and the REPLACE marker's line. Only those indented like the SEARCH marker count.
+fn find_markers(input: &Input<'_>, opener: usize) -> Result<(Vec<Rule>, usize)> {
+    let margin = margin_of(input.raw(opener));
+    let mut rules = Vec::new();
+    for index in input.lines_from(opener + 1) {
+        let line = input.raw(index);
+        let line = if margin.is_empty() { line } else { line.strip_prefix(margin).unwrap_or(line) };
+        match line.first() {
+            Some(b'=') => {
+                rules.extend(marker::rule_length(line).map(|length| Rule { line: index, length }))
+            }
+            Some(b'>' | b'+') if is_closer(line) => return Ok((rules, index)),
+            Some(b'<' | b'-') if is_opener(line) => {
+                let problem = "a SEARCH marker stands inside a block; close that block, or put a \
+                               backslash before the line if it is content";
+                return Err(fault(index, problem));
+            }
+            _ => {}
         }
-        (b'>' | b'+', 3..=9, b"REPLACE" | b"REPLACE>") | (b'>', 7, b"UPDATED") => {
-            Some(Marker::Replace)
-        }
-        _ => None,
     }
+    Err(fault(opener, "this block is cut off: it has no REPLACE marker; send it again, whole"))
 }
 
-pub(super) fn opens(input: &Input<'_>, index: usize) -> bool {
-    marker(input.marker(index)) == Some(Marker::Search)
-}
-
-pub(super) fn parse(input: &Input<'_>) -> Result<Request> {
-    let mut edits: Vec<Edit> = Vec::new();
-    let (mut index, mut prose_start) = (0, 0);
-    while index < input.len() {
-        match marker(input.marker(index)) {
-            Some(Marker::Search) => {
-                let block = Block::read(input, index)?;
-                let creates = block.old.trim_ascii().is_empty();
-                let previous = edits.last().map(Edit::path);
-                let path = path::find(input, prose_start..index, previous, creates)?;
-                edits.push(match creates {
-                    true => Edit::Create { path, content: block.new.into(), fill_empty: true },
-                    false => Replace {
-                        start_line: block.start_line,
-                        ..Replace::new(path, block.old, block.new).whole_lines()
-                    }
-                    .into(),
-                });
-                index = block.last_line;
-                prose_start = index + 1;
-            }
-            Some(Marker::Replace) => {
-                return Err(fault(index, "this REPLACE marker has no SEARCH marker above it"));
-            }
-            _ if is_cut_off_marker(input, index) => {
-                return Err(fault(index, "the input is cut off in a marker; send it again, whole"));
-            }
-            _ => input.check_prose(index, Format::Blocks)?,
+/// Roo's `:start_line:` at the top of `lines`, and the lines that are left below the hints.
+fn read_hints(
+    body: Body<'_, '_>,
+    mut lines: Range<usize>,
+) -> Result<(Option<usize>, Range<usize>)> {
+    let (first, mut start_line) = (lines.start, None);
+    while is_hint(body.line(lines.start)) {
+        if let Some(number) = body.line(lines.start).strip_prefix(START_LINE) {
+            let number = str::from_utf8(number).ok().and_then(|number| number.trim().parse().ok());
+            start_line = Some(
+                number.ok_or_else(|| fault(lines.start, "`:start_line:` needs a line number"))?,
+            );
         }
-        index += 1;
+        lines.start += 1;
     }
-    Ok(Request::new(edits))
-}
-
-fn is_cut_off_marker(input: &Input<'_>, index: usize) -> bool {
-    let line = input.marker(index);
-    line.starts_with(b"<<") && b"<<<<<<< SEARCH".starts_with(line) && input.ends_at(index + 1)
-}
-
-struct Block {
-    old: Vec<u8>,
-    new: Vec<u8>,
-    start_line: Option<usize>,
-    last_line: usize,
-}
-
-impl Block {
-    fn read(input: &Input<'_>, first_line: usize) -> Result<Self> {
-        let [divider, last_line] = find_markers(input, first_line)?;
-        let body = input.body(first_line).without_margin(first_line..last_line + 1);
-        if is_hint(body.line(divider + 1)) {
-            return Err(fault(
-                divider + 1,
-                "a line hint belongs right below the SEARCH marker, not below the divider",
-            ));
-        }
-        let mut search = first_line + 1..divider;
-        let mut start_line = None;
-        while is_hint(body.line(search.start)) {
-            if let Some(number) = body.line(search.start).strip_prefix(START_LINE) {
-                let number =
-                    str::from_utf8(number).ok().and_then(|number| number.trim().parse().ok());
-                start_line =
-                    Some(number.ok_or_else(|| {
-                        fault(search.start, "`:start_line:` needs a line number")
-                    })?);
-            }
-            search.start += 1;
-        }
-        if search.start > first_line + 1 && body.line(search.start).trim_ascii_end() == HINT_RULE {
-            search.start += 1;
-        }
-        Ok(Self {
-            old: text(body, search),
-            new: text(body, divider + 1..last_line),
-            start_line,
-            last_line,
-        })
+    if lines.start > first && is_hint_rule(body.line(lines.start)) {
+        lines.start += 1;
     }
+    Ok((start_line, lines))
 }
 
-fn is_hint(line: &[u8]) -> bool {
-    line.starts_with(START_LINE) || line.starts_with(END_LINE)
+pub(super) fn is_hint_rule(line: &[u8]) -> bool {
+    line.trim_ascii_end() == HINT_RULE
 }
 
-/// The lines of the divider and of the REPLACE marker. Those must be indented like the SEARCH
-/// marker.
-fn find_markers(input: &Input<'_>, first_line: usize) -> Result<[usize; 2]> {
-    let margin = margin_of(input.raw(first_line));
-    let mut divider = None;
-    for index in first_line + 1..input.len() {
-        let is_aligned = |_: &Marker| [margin, b""].contains(&margin_of(input.raw(index)));
-        let problem = match (marker(input.marker(index)).filter(is_aligned), divider) {
-            (None, _) => continue,
-            (Some(Marker::Divider), None) => {
-                divider = Some(index);
-                continue;
-            }
-            (Some(Marker::Replace), Some(divider)) => return Ok([divider, index]),
-            (Some(Marker::Replace), None) => "this block has no divider, a line of exactly seven =",
-            (Some(Marker::Divider), Some(_)) => {
-                "this block has a second divider; if the line is content, put a backslash before it"
-            }
-            (Some(Marker::Search), _) => {
-                "a SEARCH marker stands inside a block; close that block, or put a backslash \
-                 before the line if it is content"
-            }
-        };
-        return Err(fault(index, problem));
+/// Refuses a piece of the block's own syntax in its new text, which would be written to the file.
+fn check_for_stray_markers(
+    body: Body<'_, '_>,
+    search: Range<usize>,
+    replace: Range<usize>,
+    has_hints: bool,
+) -> Result<()> {
+    let first = body.line(replace.start);
+    if is_hint(first) || (has_hints && is_hint_rule(first)) {
+        let problem = "a line hint and its `-------` belong right below the SEARCH marker, not below the divider";
+        return Err(fault(replace.start, problem));
     }
-    Err(fault(first_line, "this block is cut off: it has no REPLACE marker; send it again, whole"))
+    let is_stray = |&index: &usize| {
+        let line = body.line(index).trim_ascii();
+        let is_stuck = line.ends_with(b"REPLACE")
+            && (line.ends_with(b">>> REPLACE") || line.ends_with(b"+++ REPLACE"));
+        (is_stuck || marker::ends_conflict(line) || resembles_marker(line))
+            && !line.starts_with(b"\\")
+    };
+    let Some(stray) = replace.clone().find(is_stray) else { return Ok(()) };
+    // A text that is about such markers has more of them.
+    let has_marker =
+        |index| ["<<<", ">>>>", "SEARCH"].iter().any(|marker| contains(body.line(index), marker));
+    if search.chain(replace.filter(|&index| index != stray)).any(has_marker) {
+        return Ok(());
+    }
+    let problem = "this line holds a marker that would be written to the file; take it out, or \
+                   send the edit as JSON if it is content";
+    Err(fault(stray, problem))
 }
 
 fn text(body: Body<'_, '_>, lines: Range<usize>) -> Vec<u8> {
-    let mut text = Vec::new();
-    for line in lines.map(|index| body.line(index)) {
-        text.extend_from_slice(
-            line.strip_prefix(b"\\").filter(|rest| needs_escape(rest)).unwrap_or(line),
-        );
+    let mut text = body.buffer_for(&lines);
+    for index in lines {
+        text.extend_from_slice(unescaped(body.line(index)));
         text.push(b'\n');
     }
     text
-}
-
-/// Models also escape the markers of a merge conflict, which they cannot tell from these.
-fn needs_escape(line: &[u8]) -> bool {
-    let line = line.trim_ascii_end();
-    let is_conflict_marker = line.starts_with(b"<<<<<<<") || line.starts_with(b">>>>>>>");
-    marker(line).is_some() || is_hint(line) || line == HINT_RULE || is_conflict_marker
 }

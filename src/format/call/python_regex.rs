@@ -4,7 +4,7 @@ use std::iter::Peekable;
 use std::str::Chars;
 
 use crate::Result;
-use crate::format::values::malformed;
+use crate::format::json::malformed;
 
 const IGNORECASE: u32 = 2;
 const MULTILINE: u32 = 8;

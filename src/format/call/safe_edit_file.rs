@@ -3,7 +3,7 @@
 use serde::Deserialize;
 
 use super::python_regex;
-use crate::format::values::malformed;
+use crate::format::json::malformed;
 use crate::{Check, Edit, Replace, Request, Result, ToolError};
 
 /// The arguments of the `safe_edit_file` tool, for a host that offers it.

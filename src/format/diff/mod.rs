@@ -1,54 +1,136 @@
-//! The `diff` format: unified diffs as git and `diff -u` write them, and as models do.
+//! The `diff` format: unified diffs as git, svn and `diff -u` write them, and as models do.
 
+mod commit;
+mod ending;
+mod extent;
+mod header;
 mod hunk;
 mod names;
+mod order;
 mod section;
+mod series;
+mod shift;
 
-use std::collections::HashSet;
+pub(super) use extent::is_bullet;
+pub(super) use section::Section;
+pub(super) use series::Series;
 
-use super::Format;
-use super::input::{Input, fault};
+use super::hunk_header::is_header;
+use super::input::{Body, Input, fault, is_hunk_line};
+use super::label::{self, Subject};
+use super::reader::{Context, Kind, Parsed, Span};
+use super::{Format, shell};
+use crate::Result;
 use crate::error::refuse;
-use crate::{Edit, Request, Result};
-use section::Section;
+use extent::Surroundings;
 
-pub(super) fn opens(input: &Input<'_>, index: usize) -> bool {
-    starts_section(input, index)
-        || starts_commit(input, index)
-        || hunk::is_header(input.raw(index))
-        || is_unsupported(input.raw(index))
+pub(super) fn opens(context: &Context<'_>) -> bool {
+    let (input, line, rest) = (context.input, context.line, context.rest);
+    match rest[0] {
+        b'@' if is_header(rest) => {
+            // Among prose and other formats, a lone `@@` line is only text.
+            let has_lines = || !input.is_blank(line + 1) && is_hunk_line(input.raw(line + 1));
+            context.state.format == Some(Format::Diff)
+                || context.options.format.is_some()
+                || has_lines()
+                || rest.starts_with(b"@@ -")
+        }
+        b'-' => rest.starts_with(b"--- ") && input.trimmed(line + 1).starts_with(b"+++ "),
+        b'd' => rest.starts_with(b"diff --git ") || is_unsupported(rest),
+        b'B' | b'G' => is_unsupported(rest),
+        b'F' | b'c' => commit::starts_at(input, line),
+        _ => false,
+    }
 }
 
-fn starts_section(input: &Input<'_>, index: usize) -> bool {
-    input.marker(index).starts_with(b"diff --git ") && !input.raw(index).starts_with(b" ")
-        || starts_names(input, index)
+pub(super) fn read(context: &Context<'_>) -> Result<Span> {
+    let (input, first) = (context.input, context.line);
+    check_supported(context.rest, first)?;
+    if commit::starts_at(input, first) {
+        return commit::read(context);
+    }
+    commit::check_encoding(
+        context.state.above.iter().map(|above| (above.line, context.text_of(above))),
+    )?;
+    if shell::folder(context, b"")?.is_some() {
+        let problem = "a `cd` stands before this diff, whose paths may start there or at the top; \
+                       send the diff alone, with whole paths";
+        return Err(fault(first, problem));
+    }
+    let mut index = first;
+    let mut section = if is_header(context.rest) {
+        Section::without_header(first, file_of_hunk(context)?)
+    } else {
+        Section::read_header(input, &mut index)?
+    };
+    let around = Surroundings {
+        fences: context.state.fences.all(),
+        is_from_git: section.is_from_git,
+        has_one_side: section.has_one_side(),
+    };
+    let mut next = input.start_of(index);
+    let mut body = input.body(index).indented_like(if index == first { first } else { index - 1 });
+    // Models leave out the first `@@`, above all for a new file.
+    if section.allows_bare_hunk
+        && !input.is_blank(index)
+        && !is_header(input.trimmed(index))
+        && is_bare_hunk(body, index)
+    {
+        next = hunk::read(body, None, index, &around, &mut section)?;
+    }
+    while let Some(header) =
+        input.next_text(next.line).filter(|&line| is_header(input.trimmed(line)))
+    {
+        body = input.body(header).indented_like(header);
+        next = hunk::read(body, Some(header), header + 1, &around, &mut section)?;
+    }
+    section.is_at_open_end =
+        !context.options.is_argument && next.line > 0 && input.is_unterminated(next.line - 1);
+    section.is_closed = input.next_text(next.line).is_some_and(|line| {
+        let closes_fence = !around.fences.is_empty() && super::markup::is_boundary(input.raw(line));
+        closes_fence || starts_section(input.body(line).indented_like(line), line)
+    });
+    Ok(Span { kind: Kind::Edit(Parsed::Section(Box::new(section))), next })
 }
 
-fn starts_names(input: &Input<'_>, index: usize) -> bool {
-    names::line(input, index).starts_with(b"--- ") && input.raw(index + 1).starts_with(b"+++ ")
+/// The file of a hunk that has no header of its own.
+pub(super) fn file_of_hunk(context: &Context<'_>) -> Result<String> {
+    label::file_for(context, Subject::Hunk)
 }
 
-/// The first line of a mail from `format-patch`, or of an entry of `git log`.
-fn starts_commit(input: &Input<'_>, index: usize) -> bool {
-    let line = input.raw(index);
-    let id = line.strip_prefix(b"From ").or(line.strip_prefix(b"commit ")).unwrap_or_default();
-    let is_id = matches!(id.iter().take_while(|byte| byte.is_ascii_hexdigit()).count(), 40 | 64);
-    is_id
-        && [&b"From:"[..], b"Author:", b"Merge:"]
-            .iter()
-            .any(|field| input.raw(index + 1).starts_with(field))
+/// The file that the header at the cursor names, and whether it is new.
+pub(super) fn file_of_header(input: &Input<'_>) -> Option<(String, bool)> {
+    let section = Section::read_header(input, &mut { input.cursor.line }).ok()?;
+    Some((section.path().to_owned(), section.old.is_none()))
+}
+
+fn is_bare_hunk(body: Body<'_, '_>, index: usize) -> bool {
+    body.is_hunk_line(index) && !starts_names(body, index)
+}
+
+fn starts_names(body: Body<'_, '_>, index: usize) -> bool {
+    body.line(index).starts_with(b"--- ") && body.line(index + 1).starts_with(b"+++ ")
+}
+
+/// Whether the next file's header, or what a tool prints before it, starts at this line.
+fn starts_section(body: Body<'_, '_>, index: usize) -> bool {
+    const STARTS: [&[u8]; 6] =
+        [b"diff ", b"Index: ", b"Only in ", b"Binary files ", b"Property changes on: ", b"=== "];
+    let line = body.line(index);
+    STARTS.iter().any(|start| line.starts_with(start))
+        || starts_names(body, index)
+        || commit::starts_at(body.input, index)
 }
 
 fn is_unsupported(line: &[u8]) -> bool {
-    let line = line.trim_ascii_end();
-    (line.starts_with(b"Binary files ") && line.ends_with(b" differ"))
-        || line == b"GIT binary patch"
+    (line.starts_with(b"Binary files ") && line.trim_ascii_end().ends_with(b" differ"))
+        || (line.starts_with(b"GIT binary patch") && line.trim_ascii_end().ends_with(b"patch"))
         || line.starts_with(b"diff --cc ")
         || line.starts_with(b"diff --combined ")
 }
 
-fn check_supported(input: &Input<'_>, index: usize) -> Result<()> {
-    if is_unsupported(input.raw(index)) {
+fn check_supported(line: &[u8], index: usize) -> Result<()> {
+    if is_unsupported(line) {
         refuse!(
             Unsupported,
             "line {} of the input: binary patches and diffs of merges cannot be applied; leave \
@@ -57,102 +139,4 @@ fn check_supported(input: &Input<'_>, index: usize) -> Result<()> {
         );
     }
     Ok(())
-}
-
-pub(super) fn parse(mut input: Input<'_>) -> Result<Request> {
-    // The other formats end in a marker, which shows where their last line stops.
-    if let Some(first) = (0..input.len()).find(|&index| opens(&input, index)) {
-        input.drop_closing_tags(first);
-    }
-    let input = &input;
-    // Each commit's sections. They all describe the tree before that commit.
-    let mut commits: Vec<Vec<Section>> = vec![Vec::new()];
-    let (mut index, mut in_fence) = (0, false);
-    while index < input.len() {
-        check_supported(input, index)?;
-        if starts_commit(input, index) {
-            commits.push(Vec::new());
-            index = end_of_message(input, index);
-            continue;
-        }
-        let Some(sections) = commits.last_mut() else { break };
-        if starts_section(input, index) {
-            sections.push(Section::read_header(input, &mut index)?);
-        } else if hunk::is_header(input.raw(index)) {
-            if sections.is_empty() {
-                let path = input.default_path.ok_or_else(|| {
-                    fault(
-                        index,
-                        "this hunk names no file; put `--- a/path` and `+++ b/path` above it",
-                    )
-                })?;
-                sections.push(Section::of_file(index, path));
-            }
-            if let Some(section) = sections.last_mut() {
-                section.hunks.push(hunk::read(input, &mut index, in_fence, section.is_from_git)?);
-            }
-        } else if input.ends_at(index + 1)
-            && [&b"--- a/"[..], b"--- /dev/null", b"@@"]
-                .iter()
-                .any(|start| input.raw(index).starts_with(start))
-        {
-            return Err(fault(index, "the diff is cut off in this header; send it again, whole"));
-        } else {
-            input.check_prose(index, Format::Diff)?;
-            in_fence ^= input.is_fence(index);
-            index += 1;
-        }
-    }
-    let edits = commits.into_iter().map(in_working_order).collect::<Result<Vec<_>>>()?;
-    Ok(Request::new(edits.into_iter().flatten()))
-}
-
-/// Where a commit's diff starts. Its message may quote anything, so a diffstat marks the place
-/// best.
-fn end_of_message(input: &Input<'_>, first_line: usize) -> usize {
-    let end = (first_line + 1..input.len())
-        .find(|&index| starts_commit(input, index))
-        .unwrap_or(input.len());
-    let is_diffstat = |rule: usize| {
-        let mut stat =
-            (rule + 1..end).map(|index| input.raw(index)).take_while(|line| line.starts_with(b" "));
-        input.raw(rule).trim_ascii_end() == b"---"
-            && stat.any(|line| {
-                [&b" file changed"[..], b" files changed"]
-                    .iter()
-                    .any(|s| memchr::memmem::find(line, s).is_some())
-            })
-    };
-    let from = (first_line..end).find(|&index| is_diffstat(index)).unwrap_or(first_line);
-    let first = |starts: &dyn Fn(usize) -> bool| (from..end).find(|&index| starts(index));
-    first(&|index| input.raw(index).starts_with(b"diff --"))
-        .or_else(|| first(&|index| starts_names(input, index)))
-        .unwrap_or(end)
-}
-
-/// A commit's edits, in an order in which each can see the result of those before it.
-///
-/// Git sorts by path, so a copy may follow a change to its source, and a file may come before the
-/// deletion that makes room for it. A section about an earlier one's result starts afresh.
-fn in_working_order(sections: Vec<Section>) -> Result<Vec<Edit>> {
-    let mut ranked = Vec::new();
-    let (mut written, mut round) = (HashSet::new(), 0);
-    for section in sections {
-        if section.consumed().is_some_and(|path| written.contains(path)) {
-            written.clear();
-            round += 1;
-        }
-        written.extend(section.new.clone());
-        ranked.extend(section.into_edits()?.into_iter().map(|edit| {
-            let rank = match edit {
-                Edit::Copy { .. } => 0,
-                Edit::Delete { .. } => 1,
-                Edit::Move { .. } => 2,
-                _ => 3,
-            };
-            ((round, rank), edit)
-        }));
-    }
-    ranked.sort_by_key(|(rank, _)| *rank);
-    Ok(ranked.into_iter().map(|(_, edit)| edit).collect())
 }

@@ -1,19 +1,10 @@
 //! File names in a diff's headers: quoting, time stamps, and the `a/` and `b/` before them.
 
 use crate::Result;
-use crate::format::input::{Input, fault, path};
+use crate::format::input::{Input, contains, fault, path};
 
 /// Longer `diff --git` lines are not searched for the place where one name ends.
 const MAX_HEADER: usize = 16 * 1024;
-
-/// A header line, without a tag that is stuck to its start.
-pub(super) fn line<'a>(input: &Input<'a>, index: usize) -> &'a [u8] {
-    if input.raw(index).starts_with(b"<") {
-        input.marker(index)
-    } else {
-        input.raw(index).trim_ascii_end()
-    }
-}
 
 /// A name that fills the rest of its line, such as after `rename from`.
 pub(super) fn whole(index: usize, text: &[u8]) -> Result<String> {
@@ -30,41 +21,65 @@ pub(super) fn whole(index: usize, text: &[u8]) -> Result<String> {
     }
 }
 
-/// The name on a `---` or `+++` line, unless it is `/dev/null`, and whether that file exists.
-/// `diff -N` gives a missing file its name and the start of the epoch.
-pub(super) fn of_side(input: &Input<'_>, index: usize) -> Result<(Option<String>, bool)> {
-    let raw = input.raw(index);
-    // Git ends a name that has spaces with a tab, so trailing spaces count only before one.
-    let text =
-        if raw.contains(&b'\t') && !raw.starts_with(b"<") { raw } else { line(input, index) };
-    let text = text.get(4..).unwrap_or_default();
-    let (name, stamp) =
-        text.split_at(memchr::memchr(b'\t', text).unwrap_or_else(|| start_of_stamp(text)));
-    let is_epoch = [&b"1970-01-01 "[..], b"1969-12-31 "]
-        .iter()
-        .any(|day| stamp.trim_ascii_start().starts_with(day));
-    let empty_side = if raw.starts_with(b"---") { &b"@@ -0,0 "[..] } else { b" +0,0 @@" };
-    let is_empty = || {
-        (1..=2).any(|below| memchr::memmem::find(input.raw(index + below), empty_side).is_some())
-    };
-    if name == b"/dev/null" {
-        return Ok((None, false));
-    }
-    Ok((Some(whole(index, name)?), !(is_epoch && is_empty())))
+/// What a `---` or `+++` line says.
+pub(super) struct Name {
+    /// `None` for `/dev/null`.
+    pub path: Option<String>,
+    pub exists: bool,
+    pub has_stamp: bool,
 }
 
-/// Where a time stamp starts whose tab was turned into spaces, else the end.
-fn start_of_stamp(text: &[u8]) -> usize {
-    let is_stamp = |rest: &[u8]| {
-        let shape = b" 0000-00-00 00:00";
-        rest.len() >= shape.len()
-            && shape
-                .iter()
-                .zip(rest)
-                .all(|(s, b)| if *s == b'0' { b.is_ascii_digit() } else { s == b })
+/// Reads a `---` or `+++` line. `diff -N` and svn give a missing file its name, and say beside it
+/// that it is missing.
+pub(super) fn of_side(input: &Input<'_>, index: usize) -> Result<Name> {
+    let line = input.raw(index).trim_ascii_start();
+    let text = line.get(4..).unwrap_or_default();
+    // Git ends a name that has spaces with a tab, so trailing spaces count only before one.
+    let (name, stamp) = match memchr::memchr(b'\t', text) {
+        Some(tab) => text.split_at(tab),
+        None => text.trim_ascii().split_at(start_of_stamp(text.trim_ascii())),
     };
-    (0..text.len())
-        .find(|&at| is_stamp(&text[at..]))
+    let (stamp, has_stamp) = (stamp.trim_ascii(), !stamp.trim_ascii().is_empty());
+    if matches!(
+        name,
+        b"/dev/null"
+            | b"dev/null"
+            | b"a/dev/null"
+            | b"b/dev/null"
+            | b"a//dev/null"
+            | b"b//dev/null"
+            | b"NUL"
+            | b"nul"
+    ) {
+        return Ok(Name { path: None, exists: false, has_stamp });
+    }
+    let may_be_missing = stamp.starts_with(b"1970-01-01 ")
+        || stamp.starts_with(b"1969-12-31 ")
+        || stamp == b"(revision 0)";
+    let empty_side = if line.starts_with(b"---") { "@@ -0,0 " } else { " +0,0 @@" };
+    let is_empty = || (1..=2).any(|below| contains(input.raw(index + below), empty_side));
+    let exists = !(stamp == b"(nonexistent)" || (may_be_missing && is_empty()));
+    Ok(Name { path: Some(whole(index, name)?), exists, has_stamp })
+}
+
+pub(super) fn without_prefix(name: &str) -> &str {
+    name.strip_prefix("a/").or(name.strip_prefix("b/")).unwrap_or(name)
+}
+
+/// Where a time stamp or svn's remark starts whose tab was turned into spaces, else the end.
+fn start_of_stamp(text: &[u8]) -> usize {
+    let is_date = |rest: &[u8]| {
+        let shape = b" 0000-00-00 00:00";
+        let fits = |(s, b): (&u8, &u8)| if *s == b'0' { b.is_ascii_digit() } else { s == b };
+        rest.len() >= shape.len() && shape.iter().zip(rest).all(fits)
+    };
+    let is_remark = |rest: &[u8]| {
+        let remarks: [&[u8]; 5] =
+            [b" (nonexistent)", b" (working copy)", b" (revision ", b" (new file)", b" (original)"];
+        remarks.iter().any(|remark| rest.starts_with(remark))
+    };
+    memchr::memchr_iter(b' ', text)
+        .find(|&at| is_date(&text[at..]) || is_remark(&text[at..]))
         .map_or(text.len(), |at| text[..at].trim_ascii_end().len())
 }
 

@@ -2,7 +2,8 @@
 
 use serde_json::Value;
 
-use super::values::{Problem, malformed, supply_path, typed};
+use super::Problem;
+use super::fields::{coerce, malformed, supply_path, typed};
 use crate::{Edit, Request};
 
 pub(super) fn parse(mut value: Value, default_path: Option<&str>) -> Result<Request, Problem> {
@@ -17,7 +18,8 @@ pub(super) fn parse(mut value: Value, default_path: Option<&str>) -> Result<Requ
         }
     };
     for (index, mut edit) in edits.into_iter().enumerate() {
-        supply_path(&mut edit, "path", default_path);
+        edit.as_object_mut().map(coerce);
+        supply_path(&mut edit, default_path);
         let edit = if edit.is_object() {
             typed::<Edit>(&edit)
         } else {

@@ -1,0 +1,146 @@
+//! Lines that look like part of an edit, although no format took them.
+//!
+//! Each would be lost as prose, so each refuses the reply. A mention inside a sentence, and code
+//! in a listing, must not count.
+
+use super::span::Context;
+use crate::Format;
+use crate::format::input::{contains, is_one_of};
+use crate::format::markup::{Language, Tag, bare};
+use crate::format::{blocks, diff, json};
+
+/// Longer lines are no markers.
+const MAX_LINE: usize = 4096;
+
+/// What to tell the model, if the line at the cursor is suspect.
+pub(super) fn advice(context: &Context<'_>) -> Option<&'static str> {
+    if context.text_before().is_some() {
+        return None;
+    }
+    let line = context.rest[..context.rest.len().min(MAX_LINE)].trim_ascii_end();
+    let checks: [(Format, fn(&Context<'_>, &[u8]) -> Option<&'static str>); 5] = [
+        (Format::Blocks, block_marker),
+        (Format::Blocks, tool_tag),
+        (Format::Patch, patch_marker),
+        (Format::Diff, diff_line),
+        (Format::Call, call_field),
+    ];
+    let mut checks = checks.into_iter().filter(|(format, _)| context.reads(*format));
+    checks.find_map(|(_, check)| check(context, line))
+}
+
+/// The line without the `> ` of a quotation.
+fn unquoted(mut line: &[u8]) -> &[u8] {
+    while let Some(rest) = line.strip_prefix(b"> ") {
+        line = rest;
+    }
+    line
+}
+
+fn is_in_code(context: &Context<'_>) -> bool {
+    let fence = context.state.fences.innermost_run();
+    fence.is_some_and(|(_, _, fence)| fence.edit.is_none() && fence.language == Language::Code)
+}
+
+fn block_marker(context: &Context<'_>, line: &[u8]) -> Option<&'static str> {
+    if blocks::is_closer(line) {
+        return Some("this REPLACE marker has no SEARCH marker above it");
+    }
+    // Without its fill, a marker is one word, which could as well be a line of code.
+    let is_suspect = blocks::resembles_marker(unquoted(line))
+        || (line.len() <= 16
+            && blocks::is_bare_word(line)
+            && context.state.fences.listing().is_none());
+    is_suspect.then_some(
+        "this looks like a block's marker, but is not one; write `<<<<<<< SEARCH`, `=======` and \
+         `>>>>>>> REPLACE`, unescaped and each alone on its line",
+    )
+}
+
+fn tool_tag(context: &Context<'_>, line: &[u8]) -> Option<&'static str> {
+    const ARGUMENTS: &str = "old_text old_str old_string new_text new_str new_string file_text";
+    let tag = Tag::at_start(line).filter(|_| !is_in_code(context))?;
+    let is_parameter = tag.name.ends_with(b"parameter")
+        && ARGUMENTS
+            .split(' ')
+            .chain(["content", "oldString"])
+            .any(|name| contains(tag.attributes, name));
+    if tag.is_closing && tag.name == b"write_to_file" {
+        return Some("this closes a `<write_to_file>` that is not open");
+    }
+    let is_argument = is_one_of(tag.name, ARGUMENTS) || tag.name == b"SEARCH" || is_parameter;
+    (is_argument && !tag.is_closing && !line[tag.source.len()..].starts_with(b" ")).then_some(
+        "this tag belongs to a tool call that cannot be read; send SEARCH/REPLACE blocks, or the \
+         call's arguments as JSON",
+    )
+}
+
+fn patch_marker(_: &Context<'_>, line: &[u8]) -> Option<&'static str> {
+    const MARKERS: [&str; 8] = [
+        "begin patch",
+        "add file:",
+        "create file:",
+        "update file:",
+        "delete file:",
+        "move to:",
+        "end of file",
+        "start patch",
+    ];
+    let line = unquoted(line).strip_prefix(b"**")?;
+    let has_three_stars = line.starts_with(b"*");
+    let text = line.strip_prefix(b"*").unwrap_or(line);
+    // Emphasis has no blank after its stars, and ends in more of them.
+    let is_emphasis = !text.starts_with(b" ") && (!has_three_stars || text.ends_with(b"**"));
+    let text = text.trim_ascii_start();
+    let is_marker = |marker: &&str| {
+        let (start, after) = text.split_at(marker.len().min(text.len()));
+        start.eq_ignore_ascii_case(marker.as_bytes()) && (marker.ends_with(':') || after.len() <= 4)
+    };
+    (!is_emphasis && MARKERS.iter().any(is_marker)).then_some(
+        "a file's changes must stand between `*** Begin Patch` and `*** End Patch`, each spelled \
+         so and alone on its line",
+    )
+}
+
+fn diff_line(context: &Context<'_>, line: &[u8]) -> Option<&'static str> {
+    let state = context.state;
+    let quoted = unquoted(line);
+    let is_context_diff = line.starts_with(b"*** ") && line.ends_with(b" ****");
+    if is_context_diff || (quoted.len() < line.len() && quoted.starts_with(b"@@ -")) {
+        return Some(
+            "this looks like a diff, but not like a unified one; send it as `diff -u` prints it",
+        );
+    }
+    let [sign @ (b'+' | b'-'), text @ ..] = bare(line) else { return None };
+    if text.iter().all(|byte| b"-+=| ".contains(byte)) {
+        return None;
+    }
+    let fence = state.fences.innermost();
+    let is_lost = match fence.map(|fence| fence.language) {
+        Some(Language::Diff) => true,
+        Some(Language::Code | Language::Shell) if state.fences.listing().is_some() => false,
+        _ if !matches!(state.format, Some(Format::Diff | Format::Patch)) => false,
+        _ if diff::is_bullet(line) || context.input.raw(context.line).starts_with(b" ") => false,
+        _ if *sign == b'+' => !text[0].is_ascii_digit(),
+        // Dashes also start options and rules, so they count only right after an edit.
+        _ => state.above.is_empty() && !text.starts_with(b"-"),
+    };
+    is_lost.then_some(match state.format {
+        Some(Format::Patch) => {
+            "this change stands outside the patch; move `*** End Patch` below it"
+        }
+        _ => {
+            "this change is in no hunk; put `--- a/path`, `+++ b/path` and an `@@` line above it, \
+             or leave it out if it only illustrates"
+        }
+    })
+}
+
+/// An edit's field in something that is not JSON, such as a Python dictionary or YAML.
+fn call_field(context: &Context<'_>, line: &[u8]) -> Option<&'static str> {
+    let is_mapping = matches!(line[0], b'{' | b'[' | b'"' | b'\'' | b'o');
+    (is_mapping && !is_in_code(context) && json::names_old_text(line)).then_some(
+        "this looks like an edit's arguments, but is not JSON; send them as one JSON object, with \
+         double quotes",
+    )
+}

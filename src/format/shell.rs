@@ -1,0 +1,79 @@
+//! The shell command around a patch, whose `cd` says where the patch's paths start.
+
+use super::input::{contains, fault};
+use super::reader::Context;
+use crate::Result;
+
+/// The folder to which the commands before the edit at the cursor lead, if they change it.
+///
+/// `own_line` is what stands before the edit on its own line.
+pub(super) fn folder(context: &Context<'_>, own_line: &[u8]) -> Result<Option<String>> {
+    // The script is the lines right above, with no fence or empty line between them.
+    let mut below = context.line;
+    let script = context.state.above.iter().rev().take_while(|above| {
+        above.is_text()
+            && (std::mem::replace(&mut below, above.line) == above.line + 1
+                || context.state.fences.innermost().is_some())
+    });
+    let mut script: Vec<(usize, &[u8])> =
+        script.map(|above| (above.line, context.text_of(above))).collect();
+    script.reverse();
+    script.extend((!own_line.is_empty()).then_some((context.line, own_line)));
+    let passes_edit = |line: &[u8]| contains(line, "<<") || contains(line, "apply_patch");
+    let Some(&(last, _)) = script.last().filter(|(_, line)| passes_edit(line)) else {
+        return Ok(None);
+    };
+
+    let mut folder: Option<String> = None;
+    for (index, line) in script {
+        for argument in cd_arguments(line) {
+            let argument = str::from_utf8(argument).ok().filter(|path| is_literal(path));
+            let argument = argument.ok_or_else(|| unclear(index))?;
+            // An earlier patch's `cd` holds if both are in one script, which cannot be told.
+            let earlier = context.state.folder.as_deref().filter(|_| argument.starts_with(".."));
+            folder = Some(join(folder.as_deref().or(earlier), argument));
+        }
+    }
+    match folder {
+        None if context.state.folder.is_some() => Err(unclear(last)),
+        folder => Ok(folder.filter(|folder| folder != ".")),
+    }
+}
+
+fn unclear(line: usize) -> crate::ToolError {
+    fault(
+        line,
+        "it is not clear which folder this command runs in; leave out every `cd`, and give whole paths",
+    )
+}
+
+fn is_literal(path: &str) -> bool {
+    !path.is_empty() && !path.starts_with(['-', '~']) && !path.contains(['$', '`', '\\', '*'])
+}
+
+/// The argument of each `cd` or `pushd` that starts a command on this line.
+fn cd_arguments(line: &[u8]) -> impl Iterator<Item = &[u8]> {
+    (0..line.len()).filter_map(move |at| {
+        let (before, rest) = line.split_at(at);
+        let rest = rest.strip_prefix(b"cd ").or(rest.strip_prefix(b"pushd "))?.trim_ascii_start();
+        if !before.trim_ascii_end().last().is_none_or(|byte| b"$&;|({'\"".contains(byte)) {
+            return None;
+        }
+        let (rest, ends): (_, &[u8]) = match rest {
+            [b'"', quoted @ ..] => (quoted, b"\""),
+            [b'\'', quoted @ ..] => (quoted, b"'"),
+            _ => (rest, b" \t;&|)"),
+        };
+        rest.split(|byte| ends.contains(byte)).next()
+    })
+}
+
+/// `path` as seen from outside `folder`.
+pub(super) fn join(folder: Option<&str>, path: &str) -> String {
+    match folder {
+        Some(folder) if !path.starts_with('/') => {
+            format!("{}/{path}", folder.trim_end_matches('/'))
+        }
+        _ => path.to_owned(),
+    }
+}
