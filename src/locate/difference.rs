@@ -21,6 +21,13 @@ pub(crate) fn describe(
 ) -> String {
     let old = Lines::new(query.old());
     let sent: Vec<Line<'_>> = old.iter().collect();
+    // Blank lines are forgiven, so they are named only if nothing else differs.
+    let (sent_text, file_text) = (without_blank_lines(&sent), without_blank_lines(passage));
+    let differs_in_text = !sent_text.iter().map(Line::body).eq(file_text.iter().map(Line::body));
+    let (sent, passage) = match differs_in_text && !file_text.is_empty() {
+        true => (sent_text, &file_text[..]),
+        false => (sent, passage),
+    };
     let Some(last) = passage.last() else { return String::new() };
     let mut sent_bodies: Vec<&[u8]> = sent.iter().map(Line::body).collect();
     let bodies: Vec<&[u8]> = passage.iter().map(Line::body).collect();
@@ -58,6 +65,10 @@ pub(crate) fn describe(
         );
     }
     differences.join("; ")
+}
+
+fn without_blank_lines<'a>(lines: &[Line<'a>]) -> Vec<Line<'a>> {
+    lines.iter().filter(|line| !line.is_blank()).copied().collect()
 }
 
 /// For lines that read the same: the first that differs in its blanks or its line end.

@@ -17,6 +17,8 @@ use crate::text::{is_blank, is_word_byte};
 
 /// How many of a block's lines are looked for singly, before a region is searched in full.
 const MAX_PROBES: usize = 8;
+/// How many bytes a probe checks at once for unusual spacing.
+const CHUNK: usize = 512;
 
 /// For each line of an old text, the line of the file that it stands for, if there is one.
 pub(crate) type Alignment<'a> = Vec<Option<Line<'a>>>;
@@ -25,7 +27,7 @@ pub(crate) type Alignment<'a> = Vec<Option<Line<'a>>>;
 fn push_key(content: &[u8], key: &mut Vec<u8>) {
     let folded = (!content.is_ascii()).then(|| Folded::new(content).bytes);
     let start = key.len();
-    for word in folded.as_deref().unwrap_or(content).trim_ascii().split(|&byte| is_blank(byte)) {
+    for word in folded.as_deref().unwrap_or(content).split(|&byte| is_blank(byte)) {
         if !word.is_empty() && key.len() > start {
             key.push(b' ');
         }
@@ -161,30 +163,54 @@ impl<'a> Block<'a> {
     }
 }
 
-/// Looks for one line by its longest word, which spares reducing all lines to their keys.
+/// Looks for one line, which spares reducing all lines to their keys.
 struct Probe<'a> {
-    word: &'a [u8],
     key: &'a [u8],
+    /// Its longest piece that is in the file literally, whatever the layout.
+    word: &'a [u8],
 }
 
 impl<'a> Probe<'a> {
     fn new(content: &'a [u8], key: &'a [u8]) -> Option<Self> {
         let word = regions::ascii_keys(content).into_iter().max_by_key(|word| word.len())?;
-        (!word.is_empty()).then_some(Self { word, key })
+        (!word.is_empty()).then_some(Self { key, word })
     }
 
-    fn is_in(&self, text: Lines<'_>, mut range: Range<usize>) -> bool {
-        let (word, wanted, mut key) = (Finder::new(self.word), Finder::new(self.key), Vec::new());
-        while let Some(at) = word.find(&text.bytes[range.clone()]).map(|at| range.start + at) {
-            range.start = text.forward(at, 1).min(range.end);
-            key.clear();
-            push_key(&text.bytes[text.line_start(at)..range.start], &mut key);
-            if wanted.find(&key).is_some() {
-                return true;
+    /// Most lines hold their own key. Only the few others need reducing, if they have the word.
+    fn is_in(&self, text: Lines<'_>, range: Range<usize>) -> bool {
+        let (wanted, word, mut key) = (Finder::new(self.key), Finder::new(self.word), Vec::new());
+        if wanted.find(&text.bytes[range.clone()]).is_some() {
+            return true;
+        }
+        let mut done = range.start;
+        for start in range.clone().step_by(CHUNK) {
+            let end = range.end.min(start + CHUNK);
+            if end <= done || is_plainly_spaced(&text.bytes[start..range.end.min(end + 2)]) {
+                continue;
+            }
+            let lines = text.line_start(start.max(done))..text.forward(end - 1, 1);
+            done = lines.end;
+            for line in text.within(lines).filter(|line| word.find(line.content).is_some()) {
+                key.clear();
+                push_key(line.content, &mut key);
+                if wanted.find(&key).is_some() {
+                    return true;
+                }
             }
         }
         false
     }
+}
+
+/// Whether `text` is ASCII, and no word in it is followed by more blanks than one space.
+fn is_plainly_spaced(text: &[u8]) -> bool {
+    let [Some(second), Some(third)] = [1, 2].map(|skip| text.get(skip..)) else { return false };
+    // Without an early exit or a branch, the compiler vectorises this.
+    let odd = text.iter().zip(second).zip(third).fold(false, |odd, ((&a, &b), &c)| {
+        let is_in_line = (a != b' ') & (a != b'\t') & (a != b'\n');
+        odd | (is_in_line & ((b == b'\t') | ((b == b' ') & ((c == b' ') | (c == b'\t')))))
+    });
+    !odd && text.is_ascii()
 }
 
 /// The number of each of `lines`, counted from the first.

@@ -14,6 +14,8 @@ use crate::text::lines::Lines;
 const MAX_KEYS: usize = 8;
 /// The least that a region advances, so that a frequent key does not mean many tiny regions.
 const MIN_STRIDE: usize = 2048;
+/// Regions overlap by a match's height. Where they are many, they grow up to this, to overlap less.
+const MAX_STRIDE: usize = 128 * 1024;
 
 /// Whole lines to search. A match that starts at or after `starts_before` belongs to the next.
 pub(super) struct Region {
@@ -66,19 +68,23 @@ pub(super) fn search<'a>(
     let mut finders: Vec<Finder<'a>> = keys.into_iter().take(MAX_KEYS).map(Finder::new).collect();
     let (height, stride) = (size.lines, MIN_STRIDE.max(2 * size.bytes));
     let text = Lines { bytes: &text.bytes[..window.end], ..text };
-    let mut cursor = window.start;
+    let (mut cursor, mut searched) = (window.start, 0);
     std::iter::from_fn(move || {
         while cursor < window.end {
             let rest = Lines { bytes: &text.bytes[cursor..], first: 0, ..text };
             let hit = finders.first().map_or(Some(0), |first| first.find(rest.bytes))?;
             let start = cursor + rest.back(hit, height);
+            let stride = stride.max(MAX_STRIDE.min(searched / 8));
             cursor = text.forward(window.end.min(cursor + hit + stride), height);
             let lines = start..text.forward(cursor, height);
             let is_absent = |finder: &Finder<'_>| finder.find(&text.bytes[lines.clone()]).is_none();
             match finders.iter().position(is_absent) {
                 // That key is evidently the rarer one, so it leads from here on.
                 Some(absent) => finders.swap(0, absent),
-                None => return Some(Region { lines, starts_before: cursor }),
+                None => {
+                    searched += lines.len();
+                    return Some(Region { lines, starts_before: cursor });
+                }
             }
         }
         None

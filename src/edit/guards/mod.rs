@@ -1,6 +1,7 @@
 //! Checks of an edit's new text that hold for every kind of edit, once its place is known.
 
 mod line_numbers;
+mod notes;
 mod phrases;
 mod placeholder;
 

@@ -32,18 +32,19 @@ enum Role {
     Unknown,
 }
 
-/// In English, Spanish, Portuguese, French, Italian, German, Russian, Chinese, Japanese and Korean.
+/// In English, Spanish, Portuguese, French, Italian, German, Dutch, Polish, Russian,
+/// Chinese, Japanese and Korean.
 const VOCABULARY: [(Role, &str); 11] = [
     (
         Role::Rest,
         "rest remainder resto restante restantes reste restliche restlicher restlichen übrige \
-         übriger übrigen остальной остальная остальное остальные остальных 其余 其餘 剩余 剩餘 \
+         übriger übrigen reszta pozostały остальной остальная остальное остальные остальных 其余 其餘 剩余 剩餘 \
          剩下 残り 나머지",
     ),
     (
         Role::Existing,
         "existing remaining existente existentes existant existants esistente bestehender \
-         bestehende vorhandener vorhandene существующий существующие 现有 現有 原有 已有 其他 \
+         bestehende vorhandener vorhandene bestaande istniejący существующий существующие 现有 現有 原有 已有 其他 \
          其它 既存 기존",
     ),
     (
@@ -56,8 +57,8 @@ const VOCABULARY: [(Role, &str); 11] = [
         Role::Unchanged,
         "unchanged unmodified unaltered untouched same intact igual iguales iguais mismo mesmo \
          inalterado inalterada inalterados inchangé inchangée inchangés inchangées identique \
-         invariato invariata invariati uguale unverändert gleich прежним неизменным 不变 不變 \
-         相同 原样 未修改 未改变 不动 変更なし 変更無し そのまま 同じ 同様 동일 그대로",
+         invariato invariata invariati uguale unverändert gleich ongewijzigd hetzelfde прежним неизменным 不变 不變 \
+         相同 同上 原样 未修改 未改变 不动 変更なし 変更無し そのまま 同じ 同様 동일 그대로",
     ),
     (
         Role::Omitted,
@@ -68,13 +69,13 @@ const VOCABULARY: [(Role, &str); 11] = [
         Role::Code,
         "code implementation implementations logic file content contents código codigo archivo \
          contenido implementación lógica arquivo conteúdo implementação fichier contenu \
-         implémentation codice contenuto codes datei inhalt implementierung код кода файла \
+         implémentation codice contenuto codes datei inhalt implementierung kod kodu pliku код кода файла \
          реализация 代码 代碼 程式碼 内容 內容 实现 逻辑 文件 コード 実装 処理 ファイル 코드 내용 구현 로직",
     ),
     (
         Role::Item,
         "article chapters columns data document elements endpoints entries form handlers html \
-         items keys links list markup page paragraphs parts readme rows rules steps table \
+         items keys links jsx list markup page paragraphs parts readme rows rules steps table \
          template text documento texto elementos dokument dokuments документа 文档 ドキュメント 문서",
     ),
     (Role::Of, "of"),
@@ -92,7 +93,7 @@ const VOCABULARY: [(Role, &str); 11] = [
          o os do da continua permanecem fica função funções classe \
          le les du des est restent demeure fonction fonctions méthodes \
          il della rimane resta funzione metodi \
-         der die das ist bleibt bleiben funktion funktionen methoden klasse \
+         der die das ist bleibt bleiben funktion funktionen methoden klasse van het blijft pozostaje \
          часть остается остаётся остаются методы функции \
          的 保持 维持 部分 方法 函数 类 都 均 与 和 已 了 配置 の は も と です します メソッド 関数 \
          는 은 의 과 와 함 합니다 됨 부분 메서드 함수 유지",
@@ -100,7 +101,7 @@ const VOCABULARY: [(Role, &str); 11] = [
 ];
 
 /// Several words that together mean "unchanged".
-const IDIOMS: [&str; 17] = [
+const IDIOMS: [&str; 18] = [
     "no changes",
     "no change",
     "not changed",
@@ -116,6 +117,7 @@ const IDIOMS: [&str; 17] = [
     "senza modifiche",
     "wie zuvor",
     "wie bisher",
+    "bez zmian",
     "без изменений",
     "변경 없음",
 ];
@@ -150,7 +152,7 @@ pub(super) fn says_left_out(text: &str, marking: Marking) -> bool {
         Marking::None if has(&[Rest]) && states => 0,
         Marking::Ellipsis | Marking::None => return false,
         _ if points && states && names_code => 1,
-        Marking::Brackets if states || (has(&[Rest]) && has(&[Of])) => 0,
+        Marking::Brackets if states || has(&[Existing]) || (has(&[Rest]) && has(&[Of])) => 0,
         _ if states && (points || names_code) => 0,
         _ if has(&[Here]) && (points || has(&[Omitted])) => 0,
         _ if (has(&[Rest]) && has(&[Of])) || (names_code && has(&[Rest, Existing])) => 0,

@@ -54,6 +54,11 @@ pub(super) fn merge<'a>(
     match (last_old, last_new) {
         (0, 0) => merge_at(0, 0),
         (_, 0) => {
+            // A passage that is set apart on both sides takes one of its two separators along.
+            let sent = [0, last_old].map(|at| old.blanks[at].len());
+            if !sent.contains(&0) && sent[0] == new.blanks[0].len() {
+                return vec![file.blanks[0].clone()];
+            }
             let around = |side: &Side<'a>| [&side.blanks[0][..], &side.blanks[last_old]].concat();
             return vec![merge_run(around(old).len(), &around(file), &new.blanks[0])];
         }

@@ -16,10 +16,6 @@ fn is_gap(line: &Line<'_>) -> bool {
     line.body() == b"..." || line.body() == "…".as_bytes()
 }
 
-pub(super) fn has_gaps(edit: &LineEdit<'_>) -> bool {
-    edit.old.iter().any(is_gap)
-}
-
 /// Places each piece between the gaps at its only match below the piece before it.
 pub(super) fn place(
     context: &EditContext<'_>,
@@ -92,7 +88,7 @@ struct Piece<'a> {
 fn pieces<'a>(edit: &LineEdit<'a>) -> Option<Vec<Piece<'a>>> {
     let (old, new): (Vec<_>, Vec<_>) =
         (edit.old.split(is_gap).collect(), edit.new.split(is_gap).collect());
-    if old.len() != new.len() {
+    if old.len() == 1 || old.len() != new.len() {
         return None;
     }
     let last = old.len() - 1;

@@ -4,6 +4,7 @@
 //! keeps the file's bytes there, and needs a unique place.
 
 mod blank_lines;
+mod comments;
 mod fit;
 mod gaps;
 mod line_edit;
@@ -15,11 +16,9 @@ use std::ops::Range;
 
 use super::context::{EditContext, Outcome};
 use super::refusal::{MAX_CANDIDATES, Miss, already_applied, ambiguous, only_place_of_new};
-use crate::locate::comments::Commented;
+use crate::locate::Query;
 use crate::locate::layout::{Block, KeyedLines, align_match};
-use crate::locate::{Numbering, Query, Tier, difference};
 use crate::text::has_words;
-use crate::text::lines::Line;
 use crate::text::splice::Splice;
 use crate::{How, Result};
 use fit::{Fit, NeighbourRule};
@@ -103,10 +102,9 @@ fn attempt(context: &EditContext<'_>, query: &Query<'_>, window: &Range<usize>) 
     let fits: Vec<Fit<'_>> = matches.map(fit_at).collect();
     let attempt = if !fits.is_empty() {
         decide(context, &edit, &fits, How::Layout)
-    } else if gaps::has_gaps(&edit) {
-        gaps::place(context, &edit, window.clone())
     } else {
-        by_code(context, &edit, window)
+        comments::place(context, &edit, window)
+            .or_else(|| gaps::place(context, &edit, window.clone()))
     }?;
     // If the new text stands elsewhere with its context, this is a look-alike of the right place.
     let is_applied_elsewhere = || {
@@ -137,58 +135,6 @@ fn decide(
         return Some(Attempt::Applied(range));
     }
     Some(Attempt::Placed(Realigned { range, how, splices, warning: None }))
-}
-
-/// The `comments` tier.
-fn by_code(
-    context: &EditContext<'_>,
-    edit: &LineEdit<'_>,
-    window: &Range<usize>,
-) -> Option<Attempt> {
-    let file_type = context.options.file_type;
-    let line_count = edit.old.iter().filter(|line| !line.is_blank()).count();
-    if line_count < 2
-        || (file_type.line_comments().is_empty() && file_type.block_comments().is_empty())
-    {
-        return None;
-    }
-    let required = edit.changes.iter().map(|change| edit.with_neighbours(change));
-    let required = required.max_by_key(Range::len)?;
-    let offsets = edit.old[required.start].start..edit.old[required.end - 1].start + 1;
-    let alignments = Commented::readings(&edit.old, edit.open_ends(), offsets, file_type)
-        .map(|reading| reading.find(context.text, window.clone(), MAX_CANDIDATES + 1))
-        .find(|alignments| !alignments.is_empty())
-        .filter(|alignments| alignments.len() <= MAX_CANDIDATES)?;
-    let fit = |alignment| Fit::new(context, edit, alignment, NeighbourRule::MustMatch);
-    let fits: Vec<Fit<'_>> = alignments.into_iter().map(fit).filter(Fit::has_places).collect();
-    let is_half_right = |fit: &Fit<'_>| 2 * fit.alignment.iter().flatten().count() >= line_count;
-    if !fits.iter().any(is_half_right) {
-        return None;
-    }
-    match decide(context, edit, &fits, How::Comments)? {
-        Attempt::Placed(realigned) if repeats_nearby_lines(context, edit, &realigned.range) => None,
-        Attempt::Placed(realigned) => {
-            let warning = Some(comment_warning(context, edit, &realigned.range));
-            Some(Attempt::Placed(Realigned { warning, ..realigned }))
-        }
-        other => Some(other),
-    }
-}
-
-fn comment_warning(context: &EditContext<'_>, edit: &LineEdit<'_>, range: &Range<usize>) -> String {
-    let number = |offset| context.document.line_number(offset);
-    let warning = format!(
-        "the comments in the old text are not those at line {}, which were kept",
-        number(range.start)
-    );
-    if context.options.is_sensitive {
-        return warning;
-    }
-    let has_text = |line: &Line<'_>| !line.is_blank();
-    let sent: Vec<&[u8]> = edit.old.iter().filter(|l| has_text(l)).map(|l| l.content).collect();
-    let query = Query::new(sent.join(&b'\n'), Vec::new(), !edit.cut.start, Tier::Exact);
-    let passage: Vec<Line<'_>> = context.text.within(range.clone()).filter(has_text).collect();
-    format!("{warning} ({})", difference::describe(&query, &passage, number))
 }
 
 /// Whether the edit only adds lines, and all of its new text already stands around `place`.

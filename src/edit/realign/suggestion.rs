@@ -39,12 +39,13 @@ pub(super) fn suggest(
     let lines = text.line_start(passage.start.min(changed.start))..passage.end.max(changed.end);
     let range = widened_until_unique(context, &lines, |range| range)?;
     let new = splice::apply_within(text.bytes, range.clone(), &splices);
-    let (old, new) = (str::from_utf8(&text.bytes[range]).ok()?, String::from_utf8(new).ok()?);
+    let (old, new) =
+        (str::from_utf8(&text.bytes[range.clone()]).ok()?, String::from_utf8(new).ok()?);
     if old.len() + new.len() > MAX_BYTES {
         return None;
     }
     // It must apply as it stands, so it has to pass the guards too.
-    let outcome = replace::place(context, &Replace::new("", old, new.as_str())).ok()?;
+    let outcome = replace::place_text(context, &Replace::new("", old, new.as_str()), range).ok()?;
     guards::check(text, outcome.splices.iter().map(Into::into), context.options).ok()?;
     Some(Suggestion { old: old.to_owned(), new })
 }
