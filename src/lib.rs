@@ -37,6 +37,7 @@
 //! | `schema` | JSON Schemas of the request types, through `schemars`. |
 //! | `cli` | The `gixedit` binary. |
 
+mod backend;
 mod diff;
 mod edit;
 mod engine;

@@ -19,8 +19,17 @@ impl<T> Pair<T> {
         Pair::new(&self.old, &self.new)
     }
 
+    #[cfg(feature = "git")]
+    pub fn reversed(self) -> Self {
+        Self::new(self.new, self.old)
+    }
+
     pub fn map<U>(self, mut convert: impl FnMut(T) -> U) -> Pair<U> {
         Pair::new(convert(self.old), convert(self.new))
+    }
+
+    pub fn try_map<U, E>(self, mut convert: impl FnMut(T) -> Result<U, E>) -> Result<Pair<U>, E> {
+        Ok(Pair::new(convert(self.old)?, convert(self.new)?))
     }
 }
 

@@ -6,7 +6,7 @@ use crate::error::refuse;
 use crate::path::TreePath;
 use crate::{Limits, Reason, Result, ToolError};
 
-#[derive(Debug)]
+#[derive(Debug, Default)]
 pub(crate) struct Policy {
     pub limits: Limits,
     pub deny: Globs,

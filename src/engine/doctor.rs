@@ -5,9 +5,8 @@ use std::path::Path;
 use serde::{Deserialize, Serialize};
 
 use super::Engine;
-use crate::git::Repo;
-use crate::target::branch::Site;
-use crate::target::programs::Program;
+use crate::backend::commits::programs::Program;
+use crate::git::{Repo, Site};
 
 /// One thing that [`Engine::doctor`] looked at.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -66,11 +65,10 @@ impl Engine {
     }
 
     fn examine_repository(&self) -> Result<(Repo, String), (String, String)> {
-        let Some(Site { path, is_work_tree }) = self.shared.layout.as_ref().and_then(Site::around)
-        else {
+        let Some(Site { path, is_work_tree }) = self.local.layout().and_then(Site::around) else {
             return fault("this folder is in no git repository", "run `git init`, or use -C");
         };
-        let repo = Repo::open(&path, self.shared.config.allow_programs).or_else(|error| {
+        let repo = Repo::open(&path, self.local.settings.allow_programs).or_else(|error| {
             fault(error.message(), "work in a fresh `git clone --ref-format=files` that you own")
         })?;
         Ok((repo, format!("{}{}", path.display(), if is_work_tree { "" } else { " (bare)" })))
@@ -91,17 +89,20 @@ impl Engine {
     }
 
     fn examine_writes(&self) -> Result<(), (String, String)> {
-        self.shared.check_writable().or_else(|it| fault(it.message(), "open it without read-only"))
+        self.local
+            .settings
+            .check_writable()
+            .or_else(|it| fault(it.message(), "open it without read-only"))
     }
 
     fn examine_state(&self) -> Verdict {
-        let folder = self.shared.store.folder();
+        let folder = self.local.state.folder();
         let folder = folder.as_deref();
         let place = folder.map_or("in memory".to_owned(), |folder| folder.display().to_string());
         if folder.is_some_and(|folder| !can_write(folder)) {
             return fault(format!("{place} cannot be written"), "choose another with --state-dir");
         }
-        match self.journal() {
+        match self.local.journal() {
             Err(error) => fault(error.message(), "restore it, or choose another with --state-dir"),
             Ok(journal) if journal.unfinished().next().is_some() => fault(
                 format!("{place} has an operation that is being written or was interrupted"),
@@ -113,9 +114,9 @@ impl Engine {
 
     fn examine_worktree(&self) -> Verdict {
         self.examine_writes()?;
-        let Some(layout) = &self.shared.layout else { return Ok("in memory".to_owned()) };
+        let Some(layout) = self.local.layout() else { return Ok("in memory".to_owned()) };
         let root = layout.root.display().to_string();
-        if self.shared.is_bare {
+        if self.local.is_bare {
             fault("a bare repository has no work tree", "use --target branch:NAME")
         } else if !can_write(&layout.root) {
             fault(format!("{root} cannot be written"), "give this user write permission")
@@ -130,7 +131,7 @@ fn examine_forge(variable: &str, more: &str) -> Verdict {
         return fault("this build has no forges", "build gixedit with the feature `forge`");
     }
     #[cfg(feature = "forge")]
-    if !crate::target::forge::has_tls() {
+    if !crate::backend::commits::forge::has_tls() {
         return fault("this processor lacks instructions that TLS needs", "use the target pr:");
     }
     if std::env::var(variable).is_ok_and(|token| !token.trim().is_empty()) {

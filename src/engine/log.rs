@@ -5,11 +5,11 @@ use std::time::SystemTime;
 use jiff::Timestamp;
 
 use super::Engine;
+use crate::backend::commits::sent;
+use crate::backend::{Access, FileDiff, Logged, Lookup, Snapshot};
 use crate::error::refuse;
-use crate::journal::Journal;
-use crate::journal::record::{FileRecord, Record};
 use crate::path::TreePath;
-use crate::{FileChange, LoggedFile, Operation, Outcome, Reason, Result, ToolError};
+use crate::{LoggedFile, Operation, Outcome, Result};
 
 /// Which operations [`Engine::log`] lists. By default, all.
 #[derive(Clone, Debug, Default)]
@@ -33,7 +33,7 @@ pub struct LogFilter {
 
 impl LogFilter {
     /// Whether the operation passes the filters that need none of its files.
-    pub(super) fn passes_record(&self, operation: &Operation) -> bool {
+    fn passes_record(&self, operation: &Operation) -> bool {
         let since_1970 =
             |time: Timestamp| SystemTime::UNIX_EPOCH + time.as_duration().unsigned_abs();
         let time = || operation.time.parse().map_or(SystemTime::UNIX_EPOCH, since_1970);
@@ -61,35 +61,21 @@ impl Engine {
     /// # Ok::<(), gixedit::ToolError>(())
     /// ```
     pub fn log(&self, filter: &LogFilter) -> Result<Vec<Operation>> {
-        if let Some(commits) = self.commits() {
-            return commits.log(filter);
+        let snapshot = self.snapshot(Access::Read)?;
+        let scope = self.scope(&*snapshot, filter.path.as_deref())?;
+        let (mut own, mut sent) =
+            (snapshot.operations()?.peekable(), self.sent_elsewhere()?.peekable());
+        let mut listed = Vec::new();
+        while filter.limit != Some(listed.len()) {
+            let other = sent.next_if(|other| match own.peek() {
+                Some(Ok(next)) => other.operation().time > next.operation().time,
+                next => next.is_none(),
+            });
+            let next = other.map(Ok).or_else(|| Some(own.next()?.map(|it| it as Box<dyn Logged>)));
+            let Some(logged) = next.transpose()? else { break };
+            listed.extend(self.entry_if_wanted(&*logged, filter, &scope)?);
         }
-        self.recover_for_reading()?;
-        let (journal, scope) = (self.journal()?, self.scope(filter.path.as_deref())?);
-        let mut operations = Vec::new();
-        for finished in journal.newest_first() {
-            if filter.limit == Some(operations.len()) {
-                break;
-            }
-            let (outcome, record) = finished.map(|finished| (finished.outcome, finished.record))?;
-            let passes = (scope.is_root()
-                || record.paths().any(|path| *path == scope || path.is_inside(&scope)))
-                && filter.passes_record(&Operation::new(&record, String::new(), outcome))
-                && filter
-                    .search
-                    .as_deref()
-                    .is_none_or(|text| self.mentions(&journal, &record, text));
-            if passes {
-                operations.push(self.logged(&journal, record, outcome)?);
-            }
-        }
-        let mut others = self.log_of_other_targets(filter, &scope)?.into_iter().peekable();
-        let mut all = Vec::new();
-        for operation in operations {
-            all.extend(std::iter::from_fn(|| others.next_if(|other| other.time > operation.time)));
-            all.push(operation);
-        }
-        Ok(all.into_iter().chain(others).take(filter.limit.unwrap_or(usize::MAX)).collect())
+        Ok(listed)
     }
 
     /// One operation, with its diff.
@@ -101,27 +87,18 @@ impl Engine {
     /// # Ok::<(), gixedit::ToolError>(())
     /// ```
     pub fn operation(&self, id: &str) -> Result<Operation> {
-        if let Some(commits) = self.commits() {
-            return commits.operation(id);
-        }
-        self.recover_for_reading()?;
-        let journal = self.journal()?;
-        let (record, outcome) = match journal.by_id(id)? {
-            Some(record) => (Record::clone(&record), Outcome::Applied),
-            None => match journal
-                .newest_first()
-                .find(|found| found.as_ref().map_or(true, |found| found.record.id == id))
-            {
-                Some(found) => found.map(|found| (found.record, found.outcome))?,
-                None => return self.operation_of_other_target(id)?.ok_or_else(|| no_operation(id)),
-            },
+        let snapshot = self.snapshot(Access::Read)?;
+        let found: Option<Box<dyn Logged>> = match snapshot.find(Lookup::Any(id))? {
+            Some(own) => Some(own),
+            None => self.sent_elsewhere()?.find(|sent| sent.operation().id == id),
         };
-        let (diff, is_whole) = self.shown_diff(&journal, &record);
-        Ok(Operation {
-            diff: Some(diff),
-            expired: !is_whole,
-            ..self.logged(&journal, record, outcome)?
-        })
+        let Some(logged) = found else {
+            refuse!(NoOperation, "no operation has the id {id}; `log` lists them");
+        };
+        let (diff, is_whole) = self.shown_diff(&*logged)?.unzip();
+        let (files, undone, expired) =
+            (logged.files()?, logged.is_undone()?, is_whole == Some(false));
+        Ok(Operation { files, undone, diff, expired, ..logged.operation() })
     }
 
     /// Drops the stored text of a file or folder, or of the whole root, and gives its size in
@@ -137,105 +114,79 @@ impl Engine {
     /// # Ok::<(), gixedit::ToolError>(())
     /// ```
     pub fn purge(&self, path: Option<&str>) -> Result<u64> {
-        if self.attached.is_some() {
+        if self.commits.is_some() {
             refuse!(Unsupported, "this target's text is in its commits, which are never rewritten");
         }
-        self.take_turn()?.journal.purge(&self.scope(path)?)
+        let scope = self.scope(&*self.snapshot(Access::DryRun)?, path)?;
+        self.local.write_guard(&self.monitor)?.journal.purge(&scope)
     }
 
     /// A request's path, or else the root, as a path from the top.
-    fn scope(&self, path: Option<&str>) -> Result<TreePath> {
-        let path = path.map(|path| self.overlay().locate(path)).transpose()?;
-        Ok(self.shared.target.root().then(&path.unwrap_or_default()))
+    fn scope(&self, snapshot: &dyn Snapshot, path: Option<&str>) -> Result<TreePath> {
+        let path = path.map(|path| self.overlay(snapshot.files()?).locate(path)).transpose()?;
+        Ok(self.backend().root().then(&path.unwrap_or_default()))
     }
 
-    fn may_show(&self, file: &FileRecord) -> bool {
-        let root = self.shared.target.root();
-        [&file.path, file.old_path()].iter().all(|path| self.shared.may_show(root, path))
+    /// The operations that went from the engine's own files to other targets, if it is on those.
+    fn sent_elsewhere(&self) -> Result<impl Iterator<Item = Box<dyn Logged + '_>>> {
+        let sent = self.commits.is_none().then(|| sent::operations(&self.local)).transpose()?;
+        Ok(sent.into_iter().flatten())
     }
 
-    /// An operation's diff without the files that may not be shown, and whether none was dropped.
-    pub(super) fn shown_diff(&self, journal: &Journal<'_>, record: &Record) -> (String, bool) {
-        // The diff of a file that was sensitive at the time holds no text.
-        let diffs = record
-            .files
-            .iter()
-            .filter(|file| file.sensitive || self.may_show(file))
-            .map(|file| journal.diff(file));
-        diffs.fold((String::new(), true), |(all, is_whole), diff| {
-            (all + diff.as_deref().unwrap_or_default(), is_whole && diff.is_some())
-        })
-    }
-
-    fn mentions(&self, journal: &Journal<'_>, record: &Record, text: &str) -> bool {
-        record.message.as_ref().is_some_and(|message| message.contains(text))
-            || record
-                .files
+    /// The operation's entry in the log, if it passes the filter. The cheapest checks come first.
+    fn entry_if_wanted(
+        &self,
+        logged: &dyn Logged,
+        filter: &LogFilter,
+        scope: &TreePath,
+    ) -> Result<Option<Operation>> {
+        let operation = logged.operation();
+        if !filter.passes_record(&operation) {
+            return Ok(None);
+        }
+        let is_in_scope =
+            |path: &str| TreePath::parse(path).is_ok_and(|it| it == *scope || it.is_inside(scope));
+        let touches_scope = |file: &LoggedFile| match file {
+            LoggedFile::Changed(change) if change.from.as_deref().is_some_and(is_in_scope) => true,
+            _ => is_in_scope(file.path()),
+        };
+        let files = logged.files()?;
+        if !scope.is_root() && !files.iter().any(touches_scope) {
+            return Ok(None);
+        }
+        if let Some(text) = filter.search.as_deref()
+            && !operation.message.as_ref().is_some_and(|message| message.contains(text))
+            && !self
+                .shown_diffs(logged)?
                 .iter()
-                .filter(|file| self.may_show(file))
-                .filter_map(|file| journal.diff(file))
-                .any(|diff| changes_text(&diff, text))
+                .flatten()
+                .flatten()
+                .any(|it| changes_text(it, text))
+        {
+            return Ok(None);
+        }
+        Ok(Some(Operation { files, undone: logged.is_undone()?, ..operation }))
     }
 
-    fn logged(&self, journal: &Journal<'_>, record: Record, outcome: Outcome) -> Result<Operation> {
-        let changed = record
-            .files
-            .iter()
-            .map(|file| LoggedFile::Changed(FileChange::recorded(file, &TreePath::default())));
-        let named = record.named.iter().map(|path| LoggedFile::Named { path: path.to_string() });
-        Ok(Operation {
-            files: changed.chain(named).collect(),
-            undone: outcome == Outcome::Applied && journal.is_undone(&record.id)?,
-            ..Operation::new(&record, self.shared.target.name().to_owned(), outcome)
-        })
+    /// The diff of each file that the host's present policy lets be shown, if it can still be read.
+    fn shown_diffs(&self, logged: &dyn Logged) -> Result<Option<Vec<Option<String>>>> {
+        let root = self.backend().root();
+        let may_show =
+            |diff: &FileDiff| diff.shows.iter().all(|path| self.local.may_show(root, path));
+        Ok(logged.diffs()?.map(|all| all.into_iter().filter(may_show).map(|it| it.text).collect()))
     }
-}
 
-pub(super) fn no_operation(id: &str) -> ToolError {
-    ToolError::new(Reason::NoOperation, format!("no operation has the id {id}; `log` lists them"))
+    /// Those diffs as one, and whether all of them could be read.
+    pub(super) fn shown_diff(&self, logged: &dyn Logged) -> Result<Option<(String, bool)>> {
+        Ok(self.shown_diffs(logged)?.map(|diffs| {
+            let is_whole = diffs.iter().all(Option::is_some);
+            (diffs.into_iter().flatten().collect(), is_whole)
+        }))
+    }
 }
 
 /// Whether one file's diff adds or removes a line with `text` in it.
-pub(super) fn changes_text(diff: &str, text: &str) -> bool {
+fn changes_text(diff: &str, text: &str) -> bool {
     let hunks = diff.split('\n').skip_while(|line| !line.starts_with("@@"));
     hunks.filter_map(|line| line.strip_prefix(['-', '+'])).any(|line| line.contains(text))
-}
-
-impl Operation {
-    /// A record without its files.
-    pub(super) fn new(record: &Record, target: String, outcome: Outcome) -> Self {
-        Self {
-            id: record.id.clone(),
-            time: format!("{:.3}", record.time),
-            agent: record.agent.clone(),
-            kind: record.kind(),
-            target,
-            outcome,
-            reason: record.refusal.as_ref().and_then(|reason| reason.known()),
-            message: record.message.clone(),
-            key: record.key.as_ref().map(|keyed| keyed.key.clone()),
-            files: Vec::new(),
-            undoes: record.undoes.clone(),
-            undone: false,
-            diff: None,
-            expired: false,
-            commit: record.git.as_ref().and_then(|git| git.commit()),
-        }
-    }
-}
-
-impl FileChange {
-    /// A recorded change, with its paths from `root`.
-    pub(super) fn recorded(file: &FileRecord, root: &TreePath) -> Self {
-        let shown = |path: &TreePath| path.below(root).as_ref().unwrap_or(path).to_string();
-        Self {
-            path: shown(&file.path),
-            change: file.change(),
-            from: file.from.as_ref().map(shown),
-            before: file.before.as_ref().map(|state| state.id.clone()),
-            after: file.after.as_ref().map(|state| state.id.clone()),
-            added: file.added,
-            removed: file.removed,
-        }
-    }
 }

@@ -1,19 +1,21 @@
-//! Read, dry run, apply, undo and audit, written once for every target.
+//! Read, dry run, apply, undo and audit, written once for every backend.
 
-mod commits;
 mod config;
 #[cfg(feature = "git")]
 pub(crate) mod doctor;
+#[cfg(test)]
+#[cfg(feature = "fs")]
+mod fault_tests;
 #[cfg(feature = "git")]
 mod git;
-mod keys;
 mod log;
-mod past;
 mod preview;
+mod replay;
 mod reservations;
-mod turn;
+mod targets;
 mod undo;
 mod view;
+mod write;
 
 use std::sync::Arc;
 
@@ -21,18 +23,12 @@ pub use config::Config;
 pub use log::LogFilter;
 pub use preview::Preview;
 
-use crate::error::refuse;
-use crate::journal::Journal;
-use crate::journal::record::{Keyed, Record};
+use crate::backend::commits::Commits;
+use crate::backend::journaled::Journaled;
+use crate::backend::{Access, Backend, Snapshot};
 use crate::monitor::Monitor;
-use crate::path::TreePath;
-use crate::plan::{History, Overlay, Planner};
-use crate::policy::Policy;
-use crate::sys::store::Store;
-use crate::target::Journaled;
-use crate::{Buffers, Cancel, Force, OperationKind, Plan, Progress, Receipt, Request, Result};
-use commits::{Attached, Work};
-use past::Past;
+use crate::{Buffers, Cancel, Plan, Progress, Receipt, Request, Result};
+use write::Work;
 
 /// Applies requests to one target.
 ///
@@ -40,77 +36,24 @@ use past::Past;
 /// changes the current folder or starts a runtime.
 #[derive(Clone)]
 pub struct Engine {
-    shared: Arc<Shared>,
+    /// The files that the engine was opened on, with their state and the host's settings.
+    local: Arc<Journaled>,
+    /// A store of commits that takes the place of those files.
+    commits: Option<Arc<Commits>>,
     monitor: Monitor,
-    /// A store of commits that takes the place of the shared target's files.
-    attached: Option<Arc<Attached>>,
-}
-
-struct Shared {
-    target: Box<dyn Journaled>,
-    store: Box<dyn Store>,
-    policy: Policy,
-    config: Config,
-    /// Where the target is on disk, if it is.
-    #[cfg(feature = "fs")]
-    #[cfg_attr(not(feature = "git"), allow(dead_code))]
-    layout: Option<crate::sys::fs::layout::Layout>,
-    /// The root is in a bare repository, all of whose files are git's own.
-    is_bare: bool,
-}
-
-impl Shared {
-    fn new(
-        target: Box<dyn Journaled>,
-        store: Box<dyn Store>,
-        policy: Policy,
-        config: Config,
-    ) -> Self {
-        Self {
-            target,
-            store,
-            policy,
-            config,
-            #[cfg(feature = "fs")]
-            layout: None,
-            is_bare: false,
-        }
-    }
-
-    fn check_has_files(&self) -> Result<()> {
-        if self.is_bare {
-            refuse!(
-                Protected,
-                "this is a bare repository, whose files no request may touch; name a target \
-                 such as branch:NAME"
-            );
-        }
-        Ok(())
-    }
-
-    fn check_writable(&self) -> Result<()> {
-        if self.config.read_only {
-            refuse!(ReadOnly, "the host allows no writes; a dry run still works");
-        }
-        Ok(())
-    }
-
-    /// Whether the host's present policy lets the text at this path from the top be shown.
-    fn may_show(&self, root: &TreePath, path: &TreePath) -> bool {
-        let is_open =
-            |path| self.policy.check(&path).is_ok() && !self.policy.sensitive.covers(&path);
-        path.below(root).is_some_and(is_open)
-    }
-
-    /// An id alone could name the text of a file that the host shields, and `stale` would show it.
-    fn may_read_any(&self, root: &TreePath) -> bool {
-        root.is_root() && self.policy.deny.is_empty() && self.policy.sensitive.is_empty()
-    }
 }
 
 impl Engine {
-    fn new(shared: Shared) -> Self {
-        Self { shared: Arc::new(shared), monitor: Monitor::default(), attached: None }
+    fn new(local: Journaled) -> Self {
+        Self { local: Arc::new(local), commits: None, monitor: Monitor::default() }
+    }
+
+    fn backend(&self) -> &dyn Backend {
+        self.commits.as_deref().map_or(&*self.local, |commits| commits)
+    }
+
+    fn snapshot(&self, access: Access) -> Result<Box<dyn Snapshot + '_>> {
+        self.backend().snapshot(access, &self.monitor)
     }
 
     /// An engine on the work tree around `current_folder`, with the default [`Config`].
@@ -195,43 +138,7 @@ impl Engine {
     /// # Ok::<(), gixedit::ToolError>(())
     /// ```
     pub fn prepare_with(&self, request: &Request, buffers: &Buffers) -> Result<Plan> {
-        if let Some(commits) = self.commits() {
-            return commits.prepare(request, buffers);
-        }
-        let journal = self.journal();
-        let mut plan = self.plan(request, buffers, journal.as_ref().ok())?;
-        plan.key = self.key_of(request);
-        let agent = self.shared.config.agent.as_deref().or(request.agent.as_deref());
-        let holds = self.respect_reservations(agent, plan.paths())?;
-        plan.warnings.extend(holds);
-        plan.warnings.extend(match &journal {
-            Ok(journal) => journal.unfinished().next().map(|_| turn::UNFINISHED.to_owned()),
-            Err(error) => Some(error.message().to_owned()),
-        });
-        Ok(plan)
-    }
-
-    fn plan(
-        &self,
-        request: &Request,
-        buffers: &Buffers,
-        journal: Option<&Journal<'_>>,
-    ) -> Result<Plan> {
-        self.shared.check_has_files()?;
-        self.plan_on(self.overlay(), &Past { shared: &self.shared, journal }, request, buffers)
-    }
-
-    fn plan_on(
-        &self,
-        overlay: Overlay<'_>,
-        past: &dyn History,
-        request: &Request,
-        buffers: &Buffers,
-    ) -> Result<Plan> {
-        if request.force != Force::NONE && !self.shared.config.allow_force {
-            refuse!(Denied, "the host does not allow `force`; send the request without it");
-        }
-        Planner::new(overlay, request, past)?.plan(buffers, &self.monitor)
+        self.rehearse(Work::Request { request, buffers, commits: false })
     }
 
     /// Writes exactly the planned bytes, or is `stale` if a path changed in content, existence or
@@ -245,27 +152,7 @@ impl Engine {
     /// # Ok::<(), gixedit::ToolError>(())
     /// ```
     pub fn apply_plan(&self, plan: &Plan) -> Result<Receipt> {
-        let saved = plan.against_saved();
-        let plan = saved.as_ref().unwrap_or(plan);
-        if let Some(commits) = self.commits() {
-            return commits.write(Work::Plan(plan));
-        }
-        if plan.request.dry_run {
-            return plan.revalidate(self.overlay()).map(|_| plan.receipt());
-        }
-
-        let mut turn = self.take_turn()?;
-        let record = Record {
-            key: plan.key.clone().map(Keyed::new),
-            ..self.record(plan.kind(), &plan.request)
-        };
-        let result = turn
-            .replay(record.key.as_ref())
-            .transpose()
-            .unwrap_or_else(|| turn.write(record.clone(), plan, &plan.revalidate(self.overlay())?));
-        result.map_err(|error| {
-            turn.refuse(record, plan.files.iter().map(|file| file.path.clone()), error)
-        })
+        self.write(Work::Plan(plan.against_saved().as_ref().unwrap_or(plan)))
     }
 
     /// Plans and writes `request` under one lock: all of it lands, or none.
@@ -280,34 +167,12 @@ impl Engine {
     /// # Ok::<(), gixedit::ToolError>(())
     /// ```
     pub fn apply(&self, request: &Request) -> Result<Receipt> {
-        if let Some(commits) = self.commits() {
-            return commits.write(Work::Request(request));
-        }
-        let key = self.key_of(request).map(Keyed::new);
-        if request.dry_run {
-            let first = key.map(|key| self.replay(&self.journal()?, &key)).transpose()?.flatten();
-            return first.map_or_else(
-                || Ok(self.prepare(request)?.receipt()),
-                |first| Ok(Receipt { id: None, ..first }),
-            );
-        }
-        let mut turn = self.take_turn()?;
-        let record = Record { key, ..self.record(OperationKind::Apply, request) };
-        let result = turn.replay(record.key.as_ref()).transpose().unwrap_or_else(|| {
-            let plan = self.plan(request, &Buffers::new(), Some(&turn.journal))?;
-            turn.write(record.clone(), &plan, &plan.read)
-        });
-        let named = request.edits.iter().filter_map(|edit| self.overlay().locate(edit.path()).ok());
-        result.map_err(|error| turn.refuse(record, named, error))
-    }
-
-    fn overlay(&self) -> Overlay<'_> {
-        Overlay::new(&*self.shared.target, &self.shared.policy)
+        self.write(Work::Request { request, buffers: &Buffers::new(), commits: false })
     }
 }
 
 impl std::fmt::Debug for Engine {
     fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-        f.debug_struct("Engine").field("config", &self.shared.config).finish_non_exhaustive()
+        f.debug_struct("Engine").field("settings", &self.local.settings).finish_non_exhaustive()
     }
 }

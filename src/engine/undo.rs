@@ -1,15 +1,14 @@
 //! Choosing an operation to undo, and undoing it.
 
 use super::Engine;
-use super::commits::Work;
-use super::past::Past;
-use super::turn::UNFINISHED;
+use super::write::Work;
+use crate::backend::{Lookup, Recorded, Reversal, Snapshot};
 use crate::error::refuse;
-use crate::journal::record::{FileRecord, Record, State};
-use crate::journal::{Journal, needs_upgrade};
-use crate::plan::{Content, Done, Planner};
-use crate::text::splice::Splice;
-use crate::{OperationKind, Outcome, Plan, Reason, Receipt, Request, Result, ToolError};
+use crate::journal::needs_upgrade;
+use crate::journal::record::Record;
+use crate::path::TreePath;
+use crate::plan::{Done, Planner};
+use crate::{Operation, OperationKind, Outcome, Plan, Receipt, Request, Result};
 
 impl Engine {
     /// Reverses an operation as a new operation, which can be undone in turn.
@@ -28,18 +27,7 @@ impl Engine {
     /// # Ok::<(), gixedit::ToolError>(())
     /// ```
     pub fn undo(&self, id: Option<&str>) -> Result<Receipt> {
-        if let Some(commits) = self.commits() {
-            return commits.write(Work::Undo(id));
-        }
-        let mut turn = self.take_turn()?;
-        let mut record = self.record(OperationKind::Undo, &Request::default());
-        let chosen = self.choose(&turn.journal, id)?;
-        record.undoes = Some(chosen.id.clone());
-        let result = self
-            .plan_undo(&turn.journal, &chosen)
-            .and_then(|plan| turn.write(record.clone(), &plan, &plan.read));
-        let named = chosen.paths().filter_map(|path| path.below(self.shared.target.root()));
-        result.map_err(|error| turn.refuse(record, named, error))
+        self.write(Work::Undo(id))
     }
 
     /// Works out what [`undo`](Self::undo) would write, for [`apply_plan`](Self::apply_plan).
@@ -51,116 +39,73 @@ impl Engine {
     /// # Ok::<(), gixedit::ToolError>(())
     /// ```
     pub fn prepare_undo(&self, id: Option<&str>) -> Result<Plan> {
-        if let Some(commits) = self.commits() {
-            return commits.prepare_undo(id);
-        }
-        let journal = self.journal()?;
-        let chosen = self.choose(&journal, id)?;
-        let mut plan = self.plan_undo(&journal, &chosen)?;
-        if chosen.git.is_some() {
-            self.plan_undo_in_git(&mut plan, &chosen)?;
-        }
-        let holds = self.respect_reservations(self.shared.config.agent.as_deref(), plan.paths())?;
-        plan.warnings.extend(holds);
-        plan.warnings.extend(journal.unfinished().next().map(|_| UNFINISHED.to_owned()));
-        Ok(plan)
+        self.rehearse(Work::Undo(id))
     }
 
-    fn choose(&self, journal: &Journal<'_>, id: Option<&str>) -> Result<Record> {
-        if let Some(id) = id {
-            let Some(record) = journal.by_id(id)? else {
-                refuse!(NoOperation, "no applied operation has the id {id}; `log` lists them");
-            };
-            return Ok(Record::clone(&record));
-        }
-        let (agent, root) = (&self.shared.config.agent, self.shared.target.root());
-        for finished in journal.newest_first() {
-            let (outcome, record) = finished.map(|finished| (finished.outcome, finished.record))?;
-            let is_change = outcome == Outcome::Applied
-                && record.kind() != OperationKind::Undo
-                && record.is_a_change();
-            let is_own = (agent.is_none() || record.agent == *agent)
-                && record.paths().all(|path| path.is_inside(root))
-                && (root.is_root()
-                    || record.git.as_ref().is_none_or(|git| {
-                        git.is_commit || (!git.is_switch() && git.branch.is_none())
-                    }));
-            if is_change && is_own && !journal.is_undone(&record.id)? {
-                return Ok(record);
-            }
-        }
-        Err(none_left(agent.as_deref()))
-    }
-
-    fn plan_undo(&self, journal: &Journal<'_>, record: &Record) -> Result<Plan> {
-        let (id, root) = (&record.id, self.shared.target.root());
-        if journal.is_undone(id)? {
-            return Err(already_undone(id));
-        }
-        if record.kind() == OperationKind::Other {
+    /// Plans the reverse of an operation. Which one it is goes in `record`, in case of a refusal.
+    pub(super) fn plan_undo(
+        &self,
+        snapshot: &dyn Snapshot,
+        id: Option<&str>,
+        record: &mut Record,
+    ) -> Result<Plan> {
+        let (chosen, root) = (self.choose(snapshot, id)?, self.backend().root());
+        let Operation { id, kind, .. } = chosen.operation();
+        record.undoes = Some(id.clone());
+        let named = chosen.files()?.into_iter().flat_map(|file| TreePath::parse(file.path()));
+        record.named = named.filter(|path| path.is_inside(root)).collect();
+        if chosen.is_undone()? {
+            refuse!(
+                AlreadyApplied,
+                "operation {id} is already undone; to bring it back, undo its undo"
+            );
+        } else if kind == OperationKind::Other {
             return Err(needs_upgrade(format_args!("undo {id}")));
         }
-        let state =
-            |state: &Option<State>| state.as_ref().map(|state| (state.id.clone(), state.mode));
-        let files = record.files.iter().map(|file| {
+        let Reversal { files, folders } = chosen.reversal()?;
+        let done = files.into_iter().map(|done| {
             Some(Done {
-                path: file.path.below(root)?,
-                old_path: file.old_path().below(root)?,
-                before: state(&file.before),
-                after: state(&file.after),
-                is_sensitive: file.sensitive,
-                content: Box::new((journal, file)),
+                path: done.path.below(root)?,
+                old_path: done.old_path.below(root)?,
+                ..done
             })
         });
-        let Some(files) = files.collect::<Option<Vec<_>>>() else {
+        let Some(done) = done.collect::<Option<Vec<_>>>() else {
             refuse!(OutsideRoot, "operation {id} changed files outside the root");
         };
-        let (request, past) = (Request::default(), Past { shared: &self.shared, journal: None });
-        let plan = Planner::new(self.overlay(), &request, &past)?
-            .undo(&files)
-            .map_err(|error| error.with_data("operation", id))?;
-        let prune = record.folders.iter().rev().filter_map(|folder| folder.below(root)).collect();
-        Ok(Plan { undoes: Some(id.clone()), prune, ..plan })
-    }
-}
-
-pub(super) fn none_left(agent: Option<&str>) -> ToolError {
-    let whose = agent.map_or(String::new(), |agent| format!(" by {agent}"));
-    ToolError::new(Reason::NoOperation, format!("there is no operation{whose} left to undo"))
-}
-
-pub(super) fn already_undone(id: &str) -> ToolError {
-    let message = format!("operation {id} is already undone; to bring it back, undo its undo");
-    ToolError::new(Reason::AlreadyApplied, message)
-}
-
-impl Content for (&Journal<'_>, &FileRecord) {
-    fn before(&self) -> Option<Vec<u8>> {
-        self.0.before(self.1)
+        let files = snapshot.files()?;
+        let plan = Planner::new(self.overlay(files), &Request::default(), files.history())?
+            .undo(&done)
+            .map_err(|error| error.with_data("operation", &id))?;
+        let prune = folders.iter().rev().filter_map(|folder| folder.below(root)).collect();
+        Ok(Plan { undoes: Some(id), prune, ..plan })
     }
 
-    fn after(&self) -> Option<Vec<u8>> {
-        self.0.after(self.1)
-    }
-
-    fn backwards(&self, len: usize) -> Option<Vec<Splice>> {
-        self.0.splices(self.1, true, len)
-    }
-}
-
-#[cfg(not(feature = "git"))]
-impl Engine {
-    pub(super) fn undo_in_git<T>(
+    fn choose<'s>(
         &self,
-        _: &mut super::turn::Turn<'_>,
-        _: Record,
-        _: T,
-        done: &Record,
-    ) -> Result<Receipt> {
-        refuse!(Unsupported, "undoing operation {} needs the `git` feature", done.id)
-    }
-
-    fn plan_undo_in_git(&self, _: &mut Plan, done: &Record) -> Result<()> {
-        refuse!(Unsupported, "undoing operation {} needs the `git` feature", done.id)
+        snapshot: &'s dyn Snapshot,
+        id: Option<&str>,
+    ) -> Result<Box<dyn Recorded + 's>> {
+        if let Some(id) = id {
+            let Some(found) = snapshot.find(Lookup::Applied(id))? else {
+                refuse!(NoOperation, "no applied operation here has the id {id}; `log` lists them");
+            };
+            return Ok(found);
+        }
+        let agent = &self.local.settings.agent;
+        for recorded in snapshot.operations()? {
+            let recorded = recorded?;
+            let operation = recorded.operation();
+            if operation.outcome == Outcome::Applied
+                && operation.kind != OperationKind::Undo
+                && (agent.is_none() || operation.agent == *agent)
+                && !recorded.is_undone()?
+                && recorded.is_change_within(self.backend().root())?
+            {
+                return Ok(recorded);
+            }
+        }
+        let whose = agent.as_ref().map_or(String::new(), |agent| format!(" by {agent}"));
+        refuse!(NoOperation, "there is no operation{whose} left to undo")
     }
 }

@@ -3,37 +3,14 @@
 use std::ops::{Bound, RangeBounds};
 
 use super::Engine;
+use crate::backend::Access;
 use crate::error::refuse;
-use crate::id::HashKind;
-use crate::path::TreePath;
 use crate::text::charset::Charset;
 use crate::text::lines::Lines;
 use crate::text::preview::{PREVIEW_LINES, numbered};
-use crate::tree::Blob;
 use crate::{FileId, Reason, Result, ToolError, View};
 
-/// A larger file is not copied merely for being looked at.
-const MAX_REMEMBERED: usize = 16 << 20;
-
-/// A file that may be shown.
-pub(super) struct Fetched {
-    pub path: TreePath,
-    pub blob: Blob,
-    pub hash_kind: HashKind,
-    pub warning: Option<String>,
-}
-
 impl Engine {
-    fn fetch(&self, path: &str) -> Result<Fetched> {
-        if let Some(commits) = self.commits() {
-            return commits.fetch(path);
-        }
-        self.shared.check_has_files()?;
-        let warning = self.recover_for_reading()?;
-        let (path, blob) = self.overlay().read(path)?;
-        Ok(Fetched { path, blob, hash_kind: self.shared.target.hash_kind(), warning })
-    }
-
     /// A request's path as replies give it: from the root, with links resolved. The file need not
     /// exist.
     ///
@@ -43,7 +20,8 @@ impl Engine {
     /// # Ok::<(), gixedit::ToolError>(())
     /// ```
     pub fn resolve(&self, path: &str) -> Result<String> {
-        Ok(self.overlay().locate(path)?.to_string())
+        let snapshot = self.snapshot(Access::DryRun)?;
+        Ok(self.overlay(snapshot.files()?).locate(path)?.to_string())
     }
 
     /// A file's bytes. A sensitive file is `protected`.
@@ -54,7 +32,11 @@ impl Engine {
     /// # Ok::<(), gixedit::ToolError>(())
     /// ```
     pub fn read(&self, path: &str) -> Result<Vec<u8>> {
-        let Fetched { blob, .. } = self.fetch(path).map_err(|error| error.or_data("path", path))?;
+        let read = || {
+            let snapshot = self.snapshot(Access::Read)?;
+            snapshot.ready().and_then(|_| self.overlay(snapshot.files()?).read(path))
+        };
+        let (_, blob) = read().map_err(|error| error.or_data("path", path))?;
         Ok(std::sync::Arc::unwrap_or_clone(blob.bytes))
     }
 
@@ -83,10 +65,10 @@ impl Engine {
     }
 
     fn view_lines(&self, path: &str, first: usize, last: usize) -> Result<View> {
-        let Fetched { path, blob, hash_kind, warning } = self.fetch(path)?;
-        // A commit has no working-tree encoding, and keeps its versions itself.
-        let in_place = self.attached.is_none().then_some(&*self.shared.target);
-        let charset = Charset::of(&blob.bytes, || in_place?.attributes(&path).encoding);
+        let snapshot = self.snapshot(Access::Read)?;
+        let (mut warnings, files) = (snapshot.ready()?, snapshot.files()?);
+        let (path, blob) = self.overlay(files).read(path)?;
+        let charset = Charset::of(&blob.bytes, || files.tree().attributes(&path).encoding);
         if charset == Charset::Binary {
             refuse!(Binary, "{path} is binary, so it has no lines to show");
         }
@@ -103,14 +85,11 @@ impl Engine {
             return Err(error.with_data("preview", numbered(text.bytes, PREVIEW_LINES)));
         }
         let start = text.forward(text.first, first - 1);
-        let id = FileId::of(hash_kind, &blob.bytes);
-        // Without the copy, a later `base` is only unknown, so a failure must not cost the view.
-        let swept = in_place
-            .filter(|_| blob.bytes.len() <= MAX_REMEMBERED)
-            .and_then(|target| self.remember(&target.root().then(&path), &id, &blob.bytes).ok());
+        let id = FileId::of(files.tree().hash_kind(), &blob.bytes);
+        warnings.extend(snapshot.remember(&path, &id, &blob.bytes));
         Ok(View {
             id,
-            warnings: warning.into_iter().chain(swept.unwrap_or_default()).collect(),
+            warnings,
             path: path.to_string(),
             lines: [first, last].map(|line| line.min(total_lines)),
             total_lines,

@@ -1,13 +1,50 @@
-//! Writes commit objects as `git commit -m` does: its identity, its tidying and its signature.
+//! Writes trees and commits as `git commit -m` does: its identity, its tidying and its signature.
+
+use std::collections::BTreeMap;
 
 use gix::ObjectId;
 use gix::actor::{Signature, SignatureRef};
+use gix::bstr::{BStr, BString, ByteSlice};
+use gix::objs::tree::{Editor, EntryKind};
+use gix::validate::path::component;
 
-use super::{Repo, git_error};
+use super::{Object, Repo, Trees, git_error};
 use crate::Result;
 use crate::error::refuse;
 
+/// What a commit is to have at each path that it changes.
+pub(super) type Contents = BTreeMap<BString, Option<Object>>;
+
 impl Repo {
+    /// Stores `base` with `contents` in it. Gives its id, and those of all the trees that it wrote,
+    /// which are only the ones on the way to the changed paths.
+    pub(super) fn write_tree(
+        &self,
+        base: Option<ObjectId>,
+        contents: &Contents,
+    ) -> Result<(ObjectId, Vec<ObjectId>)> {
+        let written = contents.iter().filter_map(|(path, new)| Some((path, (*new)?)));
+        written.clone().try_for_each(|(path, new)| check_path(path.as_bstr(), new.kind))?;
+        let (trees, mut stored) = (Trees::new(&self.gix), Vec::new());
+        let write = || -> gix::Result<ObjectId> {
+            let top = self.gix.find_tree(base.unwrap_or(self.gix.object_hash().empty_tree()))?;
+            let mut editor =
+                Editor::new(top.decode()?.into(), &self.gix.objects, self.gix.object_hash());
+            // A folder at the path of a file that is gone is not what was asked to go.
+            let is_file = |path: &BString| trees.at(base, path).is_ok_and(|found| found.is_some());
+            for (path, _) in contents.iter().filter(|(path, new)| new.is_none() && is_file(path)) {
+                editor.remove(path.split_str("/").map(BStr::new))?;
+            }
+            for (path, object) in written {
+                editor.upsert(path.split_str("/").map(BStr::new), object.kind, object.id)?;
+            }
+            editor.write(|tree| {
+                self.gix.write_object(tree).map(gix::Id::detach).inspect(|id| stored.push(*id))
+            })
+        };
+        Ok((write().map_err(git_error("store the tree"))?, stored))
+    }
+
     /// Stores a commit and moves no ref.
     pub fn write_commit(
         &self,
@@ -35,6 +72,20 @@ impl Repo {
         let signed = self.gix.commit_signing_options().and_then(|options| commit.sign(options));
         signed.map_err(git_error("sign the commit"))
     }
+}
+
+/// Refuses a path that `git fsck` would, such as a link called `.gitmodules`.
+pub(super) fn check_path(path: &BStr, kind: EntryKind) -> Result<()> {
+    let options =
+        component::Options { protect_windows: false, protect_hfs: true, protect_ntfs: true };
+    for (depth, name) in path.rsplit_str("/").enumerate() {
+        // A folder may no more be called `.gitmodules` than a link.
+        let mode = (kind == EntryKind::Link || depth > 0).then_some(component::Mode::Symlink);
+        if let Err(error) = component(name.into(), mode, options) {
+            refuse!(Unsupported, "git does not allow {path}: {error}");
+        }
+    }
+    Ok(())
 }
 
 fn identity(configured: Option<gix::Result<SignatureRef<'_>>>) -> Result<Signature> {

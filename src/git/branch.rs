@@ -8,6 +8,7 @@ use super::revision::Revision;
 use super::{Branch, Repo, git_error};
 use crate::Result;
 use crate::error::refuse;
+use crate::pair::Pair;
 
 /// How a branch stands to the one that it tracks.
 pub(super) struct Tracking {
@@ -81,7 +82,7 @@ impl Repo {
     }
 
     /// The full name for a new branch.
-    pub(super) fn free_branch_name(&self, name: &str) -> Result<String> {
+    pub fn free_branch_name(&self, name: &str) -> Result<String> {
         let full = format!("{BRANCHES}{name}");
         let is_valid = gix::validate::reference::name(full.as_str().into()).is_ok();
         if !is_valid || name.starts_with('-') || matches!(name, "HEAD" | "@") {
@@ -118,7 +119,7 @@ impl Repo {
                 }
                 None => false,
             };
-            changes.config[1] = format!(
+            changes.config.new = format!(
                 "[branch \"{}\"]\n\tremote = {}\n\tmerge = {}\n{}",
                 short(&name).replace('"', "\\\""),
                 config_value(remote),
@@ -127,7 +128,8 @@ impl Repo {
             );
         }
         let message = format!("branch: Created from {}", start.name);
-        changes.branch = Some(BranchMove { name, commits: [None, Some(start.commit)], message });
+        changes.branch =
+            Some(BranchMove { name, commits: Pair::new(None, Some(start.commit)), message });
         upstream.map(|(.., local)| short(&local).to_owned())
     }
 

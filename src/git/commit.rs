@@ -1,26 +1,22 @@
 //! Commits exactly some files, and leaves whatever else is staged as it is.
 
-use std::collections::BTreeMap;
-
-use gix::ObjectId;
 use gix::bstr::{BStr, BString, ByteSlice};
 use gix::objs::tree::EntryKind;
 
+use super::authoring::Contents;
 use super::ignored::Ignored;
 use super::index::Entry;
 use super::pathspec::Pathspecs;
 use super::refs::{BranchMove, RefChanges};
 use super::trees::folders_above;
-use super::{Found, Object, PathChange, Repo, Transition, Workspace, git_error};
+use super::{Found, Object, PathChange, Transition, Workspace, git_error};
 use crate::error::refuse;
+use crate::pair::Pair;
 use crate::path::TreePath;
 use crate::tree::{Kind, Mode};
 use crate::{Change, Plan, Reason, Result, ToolError};
 
 const COMMIT_HOOKS: [&str; 4] = ["pre-commit", "prepare-commit-msg", "commit-msg", "post-commit"];
-
-/// What the commit is to have at each path.
-pub(crate) type Contents = BTreeMap<BString, Option<Object>>;
 
 impl Workspace<'_> {
     /// The work tree's version of what `paths` name, stored as blobs. A folder or a glob takes in
@@ -183,8 +179,8 @@ impl Workspace<'_> {
                 refuse!(LocalChanges, "a {what} is unfinished, and cannot be committed in part");
             }
         }
-        let tree = self.repo.write_tree(self.tree, contents)?;
-        let differences = self.trees.differences([self.tree, Some(tree)])?;
+        let (tree, _) = self.repo.write_tree(self.tree, contents)?;
+        let differences = self.trees.differences(Pair::new(self.tree, Some(tree)))?;
         if differences.is_empty() {
             return Ok(None);
         }
@@ -194,8 +190,8 @@ impl Workspace<'_> {
         let message = format!("commit{initial}: {subject}");
         let mut refs =
             RefChanges { message: Some(message.clone()), ..RefChanges::none(&self.head) };
-        refs.head[1].commit = Some(commit);
-        let commits = [self.head.commit, Some(commit)];
+        refs.head.new.commit = Some(commit);
+        let commits = Pair::new(self.head.commit, Some(commit));
         refs.branch = self.head.branch.clone().map(|name| BranchMove { name, commits, message });
         let mut transition = Transition { is_commit: true, ..Transition::new(refs) };
         for (path, object) in contents {
@@ -219,33 +215,12 @@ impl Workspace<'_> {
         }
         transition.renews_index = true;
         self.warnings.extend(self.repo.hook_warnings(&COMMIT_HOOKS));
-        let files = differences.into_iter().filter_map(|(path, [old, new])| {
+        let files = differences.into_iter().filter_map(|(path, Pair { old, new })| {
             Some(PathChange {
                 path: self.shown(&path)?,
                 change: Change::of(old.is_some(), new.is_some(), false),
             })
         });
         Ok(Some((transition, files.collect())))
-    }
-}
-
-impl Repo {
-    /// Only the trees on the way to the changed paths are read and written.
-    fn write_tree(&self, base: Option<ObjectId>, contents: &Contents) -> Result<ObjectId> {
-        let write = || {
-            let mut editor =
-                self.gix.edit_tree(base.unwrap_or(self.gix.object_hash().empty_tree()))?;
-            let trees = super::Trees::new(&self.gix);
-            // A folder at the path of a file that is gone is not what was asked to go.
-            let is_file = |path: &BString| trees.at(base, path).is_ok_and(|found| found.is_some());
-            for (path, _) in contents.iter().filter(|(path, new)| new.is_none() && is_file(path)) {
-                editor.remove(path)?;
-            }
-            for (path, object) in contents.iter().filter_map(|(path, new)| Some((path, (*new)?))) {
-                editor.upsert(path, object.kind, object.id)?;
-            }
-            Ok(editor.write()?.detach())
-        };
-        write().map_err(git_error("store the tree"))
     }
 }

@@ -12,6 +12,7 @@ use gix::bstr::ByteSlice;
 
 use super::{Repo, git_error};
 use crate::error::refuse;
+use crate::pair::Pair;
 use crate::path::TreePath;
 use crate::{Result, ToolError};
 
@@ -42,29 +43,28 @@ pub(super) fn short(name: &str) -> &str {
 pub(crate) struct BranchMove {
     /// The full name.
     pub name: String,
-    /// Before and after. `None` where it does not exist.
-    pub commits: [Option<ObjectId>; 2],
+    /// `None` where it does not exist.
+    pub commits: Pair<Option<ObjectId>>,
     /// For its reflog.
     pub message: String,
 }
 
 /// What changes in the git folder, apart from the index.
 pub(crate) struct RefChanges {
-    /// Before and after.
-    pub head: [Head; 2],
+    pub head: Pair<Head>,
     /// For `HEAD`'s reflog, if it gets a line.
     pub message: Option<String>,
     pub branch: Option<BranchMove>,
     /// Text to remove from the repository's config, and text to add: a branch's upstream.
-    pub config: [String; 2],
-    /// Files such as `MERGE_HEAD`, before and after.
-    pub markers: BTreeMap<String, [Option<Vec<u8>>; 2]>,
+    pub config: Pair<String>,
+    /// Files such as `MERGE_HEAD`.
+    pub markers: BTreeMap<String, Pair<Option<Vec<u8>>>>,
 }
 
 impl RefChanges {
     pub fn none(head: &Head) -> Self {
         let (message, branch, config, markers) = Default::default();
-        Self { head: [head.clone(), head.clone()], message, branch, config, markers }
+        Self { head: Pair::new(head.clone(), head.clone()), message, branch, config, markers }
     }
 }
 
@@ -72,7 +72,7 @@ impl RefChanges {
 pub(crate) struct Swap {
     /// From the common git folder.
     pub path: TreePath,
-    pub content: [Option<Vec<u8>>; 2],
+    pub content: Pair<Option<Vec<u8>>>,
     /// Whether git takes `<path>.lock` to change it. A reflog is covered by its ref's lock.
     pub is_locked: bool,
 }
@@ -91,20 +91,24 @@ impl Repo {
         Ok(Head { branch, commit: head.id().map(gix::Id::detach) })
     }
 
+    /// The ref with exactly this full name. gix would also try it below `refs/tags` and elsewhere.
+    pub(super) fn find_ref(&self, name: &str) -> Result<Option<gix::Reference<'_>>> {
+        let Ok(full) = <&gix::refs::FullNameRef>::try_from(name) else { return Ok(None) };
+        let found = self.gix.try_find_reference(full).map_err(git_error(format!("read {name}")))?;
+        Ok(found.filter(|found| found.name() == full))
+    }
+
     /// What the ref with exactly this full name points at.
     pub fn ref_target(&self, name: &str) -> Result<Option<ObjectId>> {
-        let Ok(name) = <&gix::refs::FullNameRef>::try_from(name) else { return Ok(None) };
-        let failure = || git_error(format!("read {}", name.as_bstr()));
-        let found = self.gix.try_find_reference(name).map_err(failure())?;
-        let target = found.filter(|found| found.name() == name).map(|mut found| found.peel_to_id());
-        Ok(target.transpose().map_err(failure())?.map(gix::Id::detach))
+        let target = self.find_ref(name)?.map(|mut found| found.peel_to_id()).transpose();
+        Ok(target.map_err(git_error(format!("read {name}")))?.map(gix::Id::detach))
     }
 
     /// Whether no other program has moved the refs that `changes` start from.
     pub fn is_still_before(&self, changes: &RefChanges) -> Result<bool> {
         let branch = changes.branch.as_ref();
-        let is_unmoved = branch.map(|b| self.ref_target(&b.name).map(|now| now == b.commits[0]));
-        Ok(self.head()? == changes.head[0] && is_unmoved.transpose()?.unwrap_or(true))
+        let is_unmoved = branch.map(|b| self.ref_target(&b.name).map(|now| now == b.commits.old));
+        Ok(self.head()? == changes.head.old && is_unmoved.transpose()?.unwrap_or(true))
     }
 
     /// A file of this work tree's own git folder, as a path from the common one.
@@ -120,11 +124,11 @@ impl Repo {
     }
 
     pub fn swaps(&self, changes: &RefChanges) -> Result<Vec<Swap>> {
-        let ([before, after], mut swaps) = (&changes.head, Vec::new());
+        let (Pair { old: before, new: after }, mut swaps) = (&changes.head, Vec::new());
         if let Some(BranchMove { name, commits, message }) = &changes.branch {
             let (file, log) = (TreePath::parse(name)?, TreePath::parse(&format!("logs/{name}"))?);
-            swaps.push(self.swap(file, true, |_| commits[1].map(|id| format!("{id}\n").into()))?);
-            if commits[1].is_some() {
+            swaps.push(self.swap(file, true, |_| commits.new.map(|id| format!("{id}\n").into()))?);
+            if commits.new.is_some() {
                 swaps.push(self.logged(log, *commits, message)?);
             } else {
                 swaps.push(self.swap(log, false, |_| None)?);
@@ -132,16 +136,16 @@ impl Repo {
                 swaps.push(self.swap(TreePath::parse("packed-refs")?, true, without)?);
             }
         }
-        if changes.config[0] != changes.config[1] {
+        if changes.config.old != changes.config.new {
             let edit = |old: Option<&[u8]>| Some(edited(old.unwrap_or_default(), &changes.config));
             swaps.push(self.swap(TreePath::parse("config")?, true, edit)?);
         }
-        for (name, [_, content]) in &changes.markers {
+        for (name, Pair { new: content, .. }) in &changes.markers {
             swaps.push(self.swap(self.own_file(name)?, false, |_| content.clone())?);
         }
         if let Some(message) = &changes.message {
             let log = self.own_file("logs/HEAD")?;
-            swaps.push(self.logged(log, [before.commit, after.commit], message)?);
+            swaps.push(self.logged(log, Pair::new(before.commit, after.commit), message)?);
         }
         let target = after.branch.as_ref().map_or(after.describe(), |name| format!("ref: {name}"));
         swaps.push(self.swap(self.own_file("HEAD")?, true, |old| match before == after {
@@ -163,12 +167,17 @@ impl Repo {
         }
         let old = read_if_there(&native)?;
         let new = new(old.as_deref());
-        Ok(Swap { path, content: [old, new], is_locked })
+        Ok(Swap { path, content: Pair { old, new }, is_locked })
     }
 
     /// A reflog with one more line, if it exists or the config asks for reflogs.
-    fn logged(&self, log: TreePath, commits: [Option<ObjectId>; 2], message: &str) -> Result<Swap> {
-        let [old, new] = commits.map(|id| id.unwrap_or(self.gix.object_hash().null()));
+    fn logged(
+        &self,
+        log: TreePath,
+        commits: Pair<Option<ObjectId>>,
+        message: &str,
+    ) -> Result<Swap> {
+        let Pair { old, new } = commits.map(|id| id.unwrap_or(self.gix.object_hash().null()));
         let message = message.split_ascii_whitespace().collect::<Vec<_>>().join(" ");
         let line = format!("{old} {new} {}\t{message}\n", self.reflog_identity());
         // The value can also be "always".
@@ -209,7 +218,7 @@ fn without_ref(packed: &[u8], name: &str) -> Vec<u8> {
         .collect()
 }
 
-fn edited(config: &[u8], [removed, added]: &[String; 2]) -> Vec<u8> {
+fn edited(config: &[u8], Pair { old: removed, new: added }: &Pair<String>) -> Vec<u8> {
     let mut config = config.to_vec();
     if let Some(at) = config.rfind(removed) {
         // Settings that were added to the section since would fall into the one before.

@@ -78,7 +78,7 @@ impl Repo {
     }
 
     /// Makes a handle of its own for each thread that calls it.
-    pub fn for_threads(&self) -> impl Fn() -> Self + Sync + use<> {
+    pub fn for_threads(&self) -> impl Fn() -> Self + Send + Sync + use<> {
         let (shared, allow_programs) = (self.gix.clone().into_sync(), self.allow_programs);
         move || Self { gix: shared.to_thread_local(), allow_programs }
     }

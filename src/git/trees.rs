@@ -11,6 +11,7 @@ use gix::objs::tree::EntryKind;
 
 use super::git_error;
 use crate::error::refuse;
+use crate::pair::Pair;
 use crate::tree::Mode;
 use crate::{FileId, Result};
 
@@ -52,8 +53,8 @@ pub(super) struct Child {
     pub object: Object,
 }
 
-/// For each path that differs, what the first side and the second side have there.
-pub(crate) type Differences = BTreeMap<BString, [Option<Object>; 2]>;
+/// For each path that differs, what each side has there.
+pub(crate) type Differences = BTreeMap<BString, Pair<Option<Object>>>;
 
 /// Wherever a tree's id is optional, `None` is the empty tree.
 pub(crate) struct Trees<'r> {
@@ -108,7 +109,7 @@ impl<'r> Trees<'r> {
         Ok(found)
     }
 
-    pub fn differences(&self, trees: [Option<ObjectId>; 2]) -> Result<Differences> {
+    pub fn differences(&self, trees: Pair<Option<ObjectId>>) -> Result<Differences> {
         let mut differences = Differences::new();
         self.compare(b"".as_bstr(), trees, &mut differences)?;
         Ok(differences)
@@ -117,20 +118,20 @@ impl<'r> Trees<'r> {
     /// Every file, link and submodule, with `folder` before its path.
     pub fn all(&self, folder: &BStr, tree: ObjectId) -> Result<Vec<(BString, Object)>> {
         let mut all = Differences::new();
-        self.compare(folder, [None, Some(tree)], &mut all)?;
-        Ok(all.into_iter().filter_map(|(path, [_, object])| Some((path, object?))).collect())
+        self.compare(folder, Pair::new(None, Some(tree)), &mut all)?;
+        Ok(all.into_iter().filter_map(|(path, objects)| Some((path, objects.new?))).collect())
     }
 
     fn compare(
         &self,
         folder: &BStr,
-        trees: [Option<ObjectId>; 2],
+        trees: Pair<Option<ObjectId>>,
         differences: &mut Differences,
     ) -> Result<()> {
-        if trees[0] == trees[1] {
+        if trees.old == trees.new {
             return Ok(());
         }
-        let (old, new) = (self.children(trees[0])?, self.children(trees[1])?);
+        let (old, new) = (self.children(trees.old)?, self.children(trees.new)?);
         let (mut old, mut new) = (old.iter().peekable(), new.iter().peekable());
         loop {
             let order = match (old.peek(), new.peek()) {
@@ -138,10 +139,10 @@ impl<'r> Trees<'r> {
                 (Some(_), None) => Ordering::Less,
                 (None, _) => Ordering::Greater,
             };
-            let pair = [old.next_if(|_| order.is_le()), new.next_if(|_| order.is_ge())];
-            let Some(child) = pair[0].or(pair[1]) else { return Ok(()) };
+            let pair = Pair::new(old.next_if(|_| order.is_le()), new.next_if(|_| order.is_ge()));
+            let Some(child) = pair.old.or(pair.new) else { return Ok(()) };
             let objects = pair.map(|child| child.map(|child| child.object));
-            if objects[0] == objects[1] {
+            if objects.old == objects.new {
                 continue;
             }
             let path = joined(folder, &child.name)?;

@@ -3,7 +3,7 @@
 use gix::ObjectId;
 use gix::bstr::{BString, ByteSlice};
 
-use super::commit::Contents;
+use super::authoring::Contents;
 use super::index::{Entry, kind_of};
 use super::refs::{BranchMove, Head, RefChanges, read_if_there, short};
 use super::trees::folders_above;
@@ -13,12 +13,13 @@ use crate::error::refuse;
 use crate::journal::Journal;
 use crate::journal::git_record::{self, Details, GitRecord, Staged};
 use crate::journal::record::State;
+use crate::pair::Pair;
 use crate::path::TreePath;
 use crate::{Reason, Result, ToolError};
 
 impl Workspace<'_> {
     /// What takes back an operation, if all that it changed is still as it left it.
-    pub fn undo(
+    pub(super) fn reverse(
         &mut self,
         done: &GitRecord,
         details: &Details,
@@ -31,21 +32,24 @@ impl Workspace<'_> {
         transition.prunes = false;
         self.restage(details, journal, &mut transition)?;
         let key = |path: &TreePath| BString::from(path.as_str());
-        transition.files.extend(details.folders[1].iter().map(|made| (key(made), Want::NoFolder)));
-        for (path, [before, _]) in &details.files {
+        transition.files.extend(details.folders.new.iter().map(|made| (key(made), Want::NoFolder)));
+        for (path, Pair { old: before, .. }) in &details.files {
             let want =
                 before.as_ref().map(|state| self.earlier(path, state, journal)).transpose()?;
             transition.files.insert(key(path), want.unwrap_or(Want::NoFile));
         }
-        transition.files.extend(details.folders[0].iter().map(|gone| (key(gone), Want::Folder)));
+        transition.files.extend(details.folders.old.iter().map(|gone| (key(gone), Want::Folder)));
         let update = self.prepare(transition)?;
         let is_as_left = |path: &&TreePath| {
-            let now = update.details.files.get(*path).and_then(|[now, _]| now.as_ref());
+            let now = update.details.files.get(*path).and_then(|now| now.old.as_ref());
             let is_now = |state: &Option<State>| match (state, now) {
                 (Some(state), Some(now)) => state.id == now.id && state.mode.describes(now.mode),
                 (state, now) => state.is_none() && now.is_none(),
             };
-            details.files.get(*path).is_some_and(|states| states.iter().any(is_now))
+            details
+                .files
+                .get(*path)
+                .is_some_and(|states| is_now(&states.old) || is_now(&states.new))
         };
         let mut changed: Vec<_> = update.paths().filter(|path| !is_as_left(path)).collect();
         changed.dedup();
@@ -54,14 +58,14 @@ impl Workspace<'_> {
 
     /// History is never rewritten, so a commit is taken back by another.
     fn revert(&mut self, done: &GitRecord) -> Result<Transition> {
-        let [before, after] = heads(done)?;
+        let Pair { old: before, new: after } = heads(done)?;
         let Some(commit) = after.commit.filter(|_| after.branch == self.head.branch) else {
             refuse!(UndoConflict, "it was committed on {}; switch to that first", after.describe());
         };
         let parent = before.commit.map(|parent| self.repo.tree_of(parent)).transpose()?;
         let (mut contents, mut changed) = (Contents::new(), Vec::new());
-        for (path, [old, new]) in
-            self.trees.differences([parent, Some(self.repo.tree_of(commit)?)])?
+        for (path, Pair { old, new }) in
+            self.trees.differences(Pair::new(parent, Some(self.repo.tree_of(commit)?)))?
         {
             changed.extend((self.trees.at(self.tree, &path)? != new).then(|| path.clone()));
             contents.insert(path, old);
@@ -83,10 +87,11 @@ impl Workspace<'_> {
     }
 
     fn refs_before(&self, done: &GitRecord, details: &Details) -> Result<RefChanges> {
-        let ([before, after], mut refs) = (heads(done)?, RefChanges::none(&self.head));
-        if let Some(git_record::BranchMove { name, commits: [old, new] }) = &done.branch {
-            let commits = [parse_id(new)?, parse_id(old)?];
-            if self.repo.ref_target(name)? != commits[0] {
+        let (Pair { old: before, new: after }, mut refs) =
+            (heads(done)?, RefChanges::none(&self.head));
+        if let Some(git_record::BranchMove { name, commits }) = &done.branch {
+            let commits = commits.as_ref().try_map(parse_id)?.reversed();
+            if self.repo.ref_target(name)? != commits.old {
                 refuse!(UndoConflict, "the branch '{}' has moved since", short(name));
             }
             let holders = self.repo.checked_out_in(name.as_str().into()).len();
@@ -95,7 +100,7 @@ impl Workspace<'_> {
             }
             let message = "branch: Created again by an undo".to_owned();
             refs.branch = Some(BranchMove { name: name.clone(), commits, message });
-            refs.config = [done.config[1].clone(), done.config[0].clone()];
+            refs.config = done.config.clone().reversed();
         }
         if before != after {
             if self.head != after {
@@ -117,16 +122,16 @@ impl Workspace<'_> {
             let message =
                 format!("checkout: moving from {} to {}", after.describe(), before.describe());
             refs.message = before.commit.map(|_| message);
-            refs.head[1] = before;
+            refs.head.new = before;
             self.repo.check_free(&refs)?;
         }
-        for (name, [before, after]) in &details.markers {
+        for (name, Pair { old: before, new: after }) in &details.markers {
             if read_if_there(&self.repo.gix.git_dir().join(TreePath::parse(name)?.as_str()))?
                 != *after
             {
                 refuse!(UndoConflict, "another merge has begun since");
             }
-            refs.markers.insert(name.clone(), [after.clone(), before.clone()]);
+            refs.markers.insert(name.clone(), Pair::new(after.clone(), before.clone()));
         }
         Ok(refs)
     }
@@ -143,7 +148,7 @@ impl Workspace<'_> {
                 self.index.path(at).to_str().ok().and_then(|path| TreePath::parse(path).ok());
             path.is_some_and(|path| details.entries.contains_key(&path))
         };
-        for (path, [before, after]) in &details.entries {
+        for (path, Pair { old: before, new: after }) in &details.entries {
             let name = path.as_str().as_bytes();
             let now: Vec<Staged> = self.index.stages(name).iter().map(Into::into).collect();
             let above = folders_above(name).flat_map(|folder| self.index.positions(folder));
@@ -190,11 +195,11 @@ fn parse_id(id: &Option<String>) -> Result<Option<ObjectId>> {
     id.map_err(|_| ToolError::new(Reason::Io, "the history holds a damaged object id"))
 }
 
-fn heads(done: &GitRecord) -> Result<[Head; 2]> {
+fn heads(done: &GitRecord) -> Result<Pair<Head>> {
     let head = |stored: &git_record::Head| {
         Ok(Head { branch: stored.branch.clone(), commit: parse_id(&stored.commit)? })
     };
-    Ok([head(&done.head[0])?, head(&done.head[1])?])
+    done.head.as_ref().try_map(head)
 }
 
 impl GitRecord {
@@ -208,12 +213,7 @@ impl GitRecord {
             name: moved.name.clone(),
             commits: moved.commits.map(text),
         });
-        Self {
-            head: refs.head.each_ref().map(head),
-            branch,
-            config: refs.config.clone(),
-            is_commit,
-        }
+        Self { head: refs.head.as_ref().map(head), branch, config: refs.config.clone(), is_commit }
     }
 }
 

@@ -1,6 +1,6 @@
 //! From what a command wants to all that has to be written, and saved, for it.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use gix::ObjectId;
 use gix::bstr::{BStr, BString, ByteSlice};
@@ -14,9 +14,10 @@ use super::{Found, Object, Repo, Workspace};
 use crate::error::refuse;
 use crate::journal::git_record::{Details, GitRecord};
 use crate::journal::record::State;
+use crate::pair::Pair;
 use crate::path::TreePath;
 use crate::sys::threads::in_parallel;
-use crate::{FileId, Result};
+use crate::{Change, FileChange, FileId, Result};
 
 /// What a path of the work tree is to become.
 #[derive(Clone)]
@@ -99,6 +100,18 @@ impl Update {
         self.details.files.keys()
     }
 
+    /// Its files as a reply shows them. A checkout computes no diff, so no lines are counted.
+    pub fn files(&self, root: &TreePath) -> impl Iterator<Item = FileChange> {
+        let written: BTreeSet<_> = self.clearing.writes.iter().map(|(path, _)| path).collect();
+        self.details.files.iter().filter_map(move |(path, states)| {
+            let Pair { old: before, new: after } =
+                states.as_ref().map(|state| Some(state.as_ref()?.id.clone()));
+            let change = Change::of(before.is_some(), written.contains(path), false);
+            let path = path.below(root)?.to_string();
+            Some(FileChange { path, change, from: None, before, after, added: 0, removed: 0 })
+        })
+    }
+
     /// The paths that lose something which is in no commit.
     pub fn saved(&self) -> Vec<&TreePath> {
         let files = self.displaced.iter().filter(|(_, keep)| **keep == Keep::OnlyCopy);
@@ -131,11 +144,16 @@ impl Workspace<'_> {
             transition;
         let clearing = self.clear_the_way(files, prunes)?;
         let mut details = Details {
-            folders: [clearing.vanishing.clone(), clearing.created.iter().cloned().collect()],
+            folders: Pair::new(
+                clearing.vanishing.clone(),
+                clearing.created.iter().cloned().collect(),
+            ),
             markers: refs.markers.clone(),
             ..Details::default()
         };
-        details.files.extend(clearing.writes.iter().map(|(path, _)| (path.clone(), [None, None])));
+        details
+            .files
+            .extend(clearing.writes.iter().map(|(path, _)| (path.clone(), Pair::default())));
         let displaced = self.inspect(&clearing, &mut details)?;
         let (mut unstaged, mut restaged) = (Vec::new(), Vec::new());
         for (path, new) in &entries {
@@ -151,16 +169,16 @@ impl Workspace<'_> {
             unstaged.extend(
                 old.iter().filter(is_lost).map(|entry| (admitted.clone(), entry.object.id)),
             );
-            let sides: [Vec<_>; 2] =
-                [&old, new].map(|entries| entries.iter().map(Into::into).collect());
-            details.entries.extend((sides[0] != sides[1]).then(|| (admitted.clone(), sides)));
+            let sides: Pair<Vec<_>> =
+                Pair::new(&old, new).map(|entries| entries.iter().map(Into::into).collect());
+            details.entries.extend((sides.old != sides.new).then(|| (admitted.clone(), sides)));
             restaged.push(admitted);
         }
         self.index.apply(&entries);
         let writes_index = renews_index || !entries.is_empty();
         if writes_index {
             // For its side effect: git and the next status skip the folders that are found equal.
-            let tree = refs.head[1].commit.map(|commit| self.repo.tree_of(commit)).transpose()?;
+            let tree = refs.head.new.commit.map(|commit| self.repo.tree_of(commit)).transpose()?;
             self.index.differences(&self.trees, tree)?;
         }
         Ok(Update {
@@ -210,7 +228,7 @@ impl Workspace<'_> {
                 _ => Keep::OnlyCopy,
             };
             displaced.insert(path.clone(), keep);
-            details.files.insert(path.clone(), [Some(state), None]);
+            details.files.insert(path.clone(), Pair::new(Some(state), None));
         }
         Ok(displaced)
     }

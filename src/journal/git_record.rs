@@ -1,7 +1,6 @@
 //! What the journal holds of an operation on git's own files: a checkout, a branch or a commit.
 //!
-//! These shapes are stored, so a field may be added with a default but never changed. Every pair
-//! is before and after.
+//! These shapes are stored, so a field may be added with a default but never changed.
 
 use std::collections::BTreeMap;
 
@@ -11,6 +10,7 @@ use super::Journal;
 use super::content::{DESTROYED, VERSION};
 use super::record::State;
 use crate::FileId;
+use crate::pair::Pair;
 use crate::path::TreePath;
 use crate::request::is_default;
 
@@ -29,18 +29,18 @@ pub(crate) struct GitIntent {
 pub(crate) struct GitFile {
     pub path: TreePath,
     pub is_locked: bool,
-    pub ids: [Option<FileId>; 2],
+    pub ids: Pair<Option<FileId>>,
 }
 
 /// The part of a record that is about refs.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub(crate) struct GitRecord {
-    pub head: [Head; 2],
+    pub head: Pair<Head>,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub branch: Option<BranchMove>,
     /// Text that left the repository's config, and text that entered it.
     #[serde(default, skip_serializing_if = "is_default")]
-    pub config: [String; 2],
+    pub config: Pair<String>,
     #[serde(default, skip_serializing_if = "is_default")]
     pub is_commit: bool,
 }
@@ -48,11 +48,11 @@ pub(crate) struct GitRecord {
 impl GitRecord {
     /// The commit that the operation made.
     pub fn commit(&self) -> Option<String> {
-        self.head[1].commit.clone().filter(|_| self.is_commit)
+        self.head.new.commit.clone().filter(|_| self.is_commit)
     }
 
     pub fn is_switch(&self) -> bool {
-        !self.is_commit && self.head[0] != self.head[1]
+        !self.is_commit && self.head.old != self.head.new
     }
 }
 
@@ -65,18 +65,18 @@ pub(crate) struct Head {
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub(crate) struct BranchMove {
     pub name: String,
-    pub commits: [Option<String>; 2],
+    pub commits: Pair<Option<String>>,
 }
 
 /// The rest of what an undo needs. It can be large, so it is a file that can be dropped.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub(crate) struct Details {
-    pub files: BTreeMap<TreePath, [Option<State>; 2]>,
+    pub files: BTreeMap<TreePath, Pair<Option<State>>>,
     /// The folders that only existed before, and only after.
-    pub folders: [Vec<TreePath>; 2],
-    pub entries: BTreeMap<TreePath, [Vec<Staged>; 2]>,
+    pub folders: Pair<Vec<TreePath>>,
+    pub entries: BTreeMap<TreePath, Pair<Vec<Staged>>>,
     /// Files such as `MERGE_HEAD`.
-    pub markers: BTreeMap<String, [Option<Vec<u8>>; 2]>,
+    pub markers: BTreeMap<String, Pair<Option<Vec<u8>>>>,
 }
 
 /// An entry of git's index.

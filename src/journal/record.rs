@@ -12,7 +12,7 @@ use super::git_record::{GitIntent, GitRecord};
 use crate::path::{STATE_FOLDER, TreePath};
 use crate::request::is_default;
 use crate::tree::Mode;
-use crate::{Change, FileId, How, Match, OperationKind, Reason};
+use crate::{Change, FileId, How, Match, Operation, OperationKind, Outcome, Reason};
 
 /// An operation that writes is `Begin`, `Ready`, any `InPlace`, `End` and `Clean`, in that order.
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -179,6 +179,34 @@ impl Record {
         }
     }
 
+    /// Marks it as refused for `reason`, with some of the paths from the top that it named.
+    pub fn refused(self, reason: Reason, named: impl Iterator<Item = TreePath>) -> Self {
+        const MAX_NAMED: usize = 100;
+        let named = std::collections::BTreeSet::from_iter(named.take(MAX_NAMED));
+        Self { refusal: Some(reason.into()), named: Vec::from_iter(named), ..self }
+    }
+
+    /// Its entry in the log of `target`, without its files.
+    pub fn operation(&self, target: String, outcome: Outcome) -> Operation {
+        Operation {
+            id: self.id.clone(),
+            time: format!("{:.3}", self.time),
+            agent: self.agent.clone(),
+            kind: self.kind(),
+            target,
+            outcome,
+            reason: self.refusal.as_ref().and_then(Tag::known),
+            message: self.message.clone(),
+            key: self.key.as_ref().map(|keyed| keyed.key.clone()),
+            files: Vec::new(),
+            undoes: self.undoes.clone(),
+            undone: false,
+            diff: None,
+            expired: false,
+            commit: self.git.as_ref().and_then(GitRecord::commit),
+        }
+    }
+
     /// What was asked. `Other` marks a record that only a newer version can undo.
     pub fn kind(&self) -> OperationKind {
         self.kind.known().unwrap_or(OperationKind::Other)
@@ -189,7 +217,7 @@ impl Record {
         !self.files.is_empty()
             || self.kind() == OperationKind::Other
             || self.git.as_ref().is_some_and(|git| {
-                git.head[0] != git.head[1] || git.branch.is_some() || !self.named.is_empty()
+                git.head.old != git.head.new || git.branch.is_some() || !self.named.is_empty()
             })
     }
 

@@ -11,6 +11,7 @@ use super::displaced::STAGED;
 use super::git_record::details_names;
 use super::query::Finished;
 use super::record::{Entry, Piece};
+use crate::pair::Pair;
 use crate::path::TreePath;
 use crate::sys::now;
 use crate::sys::store::{Access, Listed};
@@ -98,7 +99,7 @@ impl Journal<'_> {
         let mut needed = HashSet::from(details_names(&operation.record.id));
         let details =
             operation.record.git.as_ref().and_then(|_| self.details(&operation.record.id));
-        for (path, [before, _]) in details.iter().flat_map(|details| &details.files) {
+        for (path, Pair { old: before, .. }) in details.iter().flat_map(|details| &details.files) {
             needed.extend(before.iter().flat_map(|state| copy_names(path, state.id.as_str())));
         }
         for file in &operation.record.files {

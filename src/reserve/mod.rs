@@ -11,7 +11,7 @@ use serde::{Deserialize, Serialize};
 
 pub(crate) use ledger::{Ledger, Nesting};
 pub(crate) use pattern::{anchor, reach_of};
-pub(crate) use stored::Shelf;
+pub(crate) use stored::ReservationStore;
 
 /// Who a caller with no name is.
 pub(crate) const ANONYMOUS: &str = "anonymous";

@@ -23,9 +23,9 @@ struct Generation {
     holds: Vec<Hold>,
 }
 
-pub(crate) struct Shelf<'a>(pub &'a dyn Store);
+pub(crate) struct ReservationStore<'a>(pub &'a dyn Store);
 
-impl Shelf<'_> {
+impl ReservationStore<'_> {
     /// The reservations in force at `now`. It needs no lock and creates nothing.
     pub fn read(&self, now: Timestamp) -> Result<Ledger> {
         Ok(Ledger::at(now, self.newest()?.holds))
@@ -124,11 +124,11 @@ mod tests {
 
     fn reserve(store: &dyn Store, pattern: &str) {
         let change = |ledger: &mut Ledger| ledger.reserve("ada", &Reserve::new([pattern]));
-        Shelf(store).update(Timestamp::UNIX_EPOCH, false, change).unwrap();
+        ReservationStore(store).update(Timestamp::UNIX_EPOCH, false, change).unwrap();
     }
 
     fn count(store: &dyn Store) -> Result<usize> {
-        Ok(Shelf(store).read(Timestamp::UNIX_EPOCH)?.holds.len())
+        Ok(ReservationStore(store).read(Timestamp::UNIX_EPOCH)?.holds.len())
     }
 
     fn put(store: &dyn Store, name: &str, bytes: &[u8]) {
@@ -140,9 +140,9 @@ mod tests {
     fn a_write_cut_at_any_byte_leaves_what_was_there_before() {
         let store = &MemoryStore::default();
         for (earlier, name) in [FILES[1], FILES[0], FILES[1]].into_iter().enumerate() {
-            let old = Shelf(store).bytes_of(name).unwrap();
+            let old = ReservationStore(store).bytes_of(name).unwrap();
             reserve(store, &format!("file-{earlier}"));
-            let new = Shelf(store).bytes_of(name).unwrap();
+            let new = ReservationStore(store).bytes_of(name).unwrap();
             for cut in 0..new.len() {
                 put(store, name, &[&new[..cut], old.get(cut..).unwrap_or_default()].concat());
                 assert_eq!(count(store), Ok(earlier), "cut at {cut}");

@@ -5,6 +5,7 @@ use crate::error::refuse;
 use crate::git::Repo;
 use crate::git::refs::{Head, RefChanges, read_if_there};
 use crate::git::revision::Revision;
+use crate::pair::Pair;
 use crate::{Reason, Result, ToolError};
 
 /// The files of an unfinished merge, cherry-pick or revert, which git drops on a switch.
@@ -31,7 +32,7 @@ impl Repo {
         let mut new_branch =
             asked.new_branch.as_deref().map(|name| self.free_branch_name(name)).transpose()?;
         if head.commit.is_none() && asked.revision.is_none() && new_branch.is_some() {
-            changes.head[1].branch = new_branch;
+            changes.head.new.branch = new_branch;
             return Ok((changes, None));
         }
         let (revision, is_guessed) = match self.revision(given)? {
@@ -46,8 +47,8 @@ impl Repo {
             new_branch.clone().or(revision.branch().filter(|_| !asked.detach).map(str::to_owned));
         if branch.is_some() || !stays {
             let to = new_branch.as_deref().map_or(&*revision.name, crate::git::refs::short);
-            changes.head[1] = Head { branch, commit: Some(revision.commit) };
-            let is_news = changes.head[1].branch.is_some() || changes.head[1] != *head;
+            changes.head.new = Head { branch, commit: Some(revision.commit) };
+            let is_news = changes.head.new.branch.is_some() || changes.head.new != *head;
             changes.message =
                 is_news.then(|| format!("checkout: moving from {} to {to}", head.describe()));
         }
@@ -78,7 +79,7 @@ impl Repo {
     /// Refuses to take `HEAD` onto a branch that another work tree has.
     pub(in crate::git) fn check_free(
         &self,
-        RefChanges { head: [old, new], .. }: &RefChanges,
+        RefChanges { head: Pair { old, new }, .. }: &RefChanges,
     ) -> Result<()> {
         let Some(branch) = new.branch.as_deref().filter(|_| new.branch != old.branch) else {
             return Ok(());
@@ -99,7 +100,7 @@ impl Repo {
         }
         for name in MARKERS {
             if let Some(content) = read_if_there(&self.gix.git_dir().join(name))? {
-                changes.markers.insert(name.to_owned(), [Some(content), None]);
+                changes.markers.insert(name.to_owned(), Pair::new(Some(content), None));
             }
         }
         Ok(())

@@ -11,6 +11,7 @@ use crate::git::index::Entry;
 use crate::git::trees::folders_above;
 use crate::git::workspace::some_of;
 use crate::git::{Found, Object, Transition, Want, Workspace};
+use crate::pair::Pair;
 use crate::{Reason, Result, ToolError};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -24,7 +25,7 @@ enum Verdict {
 }
 
 /// The decision for a path that the two trees differ at.
-fn decide<T: PartialEq>(staged: Option<T>, [old, new]: [Option<T>; 2]) -> Verdict {
+fn decide<T: PartialEq>(staged: Option<T>, Pair { old, new }: Pair<Option<T>>) -> Verdict {
     match staged {
         None if new.is_none() => Verdict::Follow,
         staged if staged == new => Verdict::Keep,
@@ -74,15 +75,15 @@ impl Merge<'_, '_> {
         if !unmerged.is_empty() {
             return Err(unresolved(&unmerged));
         }
-        let mut differences = trees.differences([*old_tree, Some(tree)])?;
+        let mut differences = trees.differences(Pair::new(*old_tree, Some(tree)))?;
         // Without an index file, nothing has been staged for deletion: it was never checked out.
         if index.stamp.is_none() {
-            differences.retain(|_, [_, new]| new.is_none());
-            differences.extend(trees.differences([None, Some(tree)])?);
+            differences.retain(|_, objects| objects.new.is_none());
+            differences.extend(trees.differences(Pair::new(None, Some(tree)))?);
         }
-        for (path, [old, new]) in differences {
+        for (path, Pair { old, new }) in differences {
             let staged = self.staged(path.as_bstr());
-            match decide(staged.map(|entry| entry.object), [old, new]) {
+            match decide(staged.map(|entry| entry.object), Pair { old, new }) {
                 Verdict::Keep => {}
                 Verdict::Refuse => _ = self.changed.insert(path),
                 Verdict::Follow => {
@@ -101,7 +102,7 @@ impl Merge<'_, '_> {
     /// Everything becomes what `tree` has, changed files and conflicts included.
     fn reset(&mut self, tree: ObjectId) -> Result<()> {
         let Workspace { index, trees, .. } = &mut *self.workspace;
-        for (path, [new, _]) in index.differences(trees, Some(tree))? {
+        for (path, Pair { old: new, .. }) in index.differences(trees, Some(tree))? {
             let staged = self.workspace.index.stages(&path).pop();
             if let Some(entry) = staged.filter(|e| e.is_assumed_unchanged || e.skips_worktree) {
                 self.check_unchanged(path.as_bstr(), &entry)?;
@@ -228,7 +229,7 @@ mod tests {
         for [staged, old, new] in versions.iter().flat_map(|&staged| {
             versions.iter().flat_map(move |&old| versions.map(|new| [staged, old, new]))
         }) {
-            let verdict = decide(staged, [old, new]);
+            let verdict = decide(staged, Pair { old, new });
             let is_own_work = staged != old && staged != new;
             assert_eq!(verdict == Verdict::Refuse, is_own_work, "{staged:?} {old:?} {new:?}");
             assert!(verdict != Verdict::Keep || staged == new);

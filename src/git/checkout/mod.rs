@@ -83,7 +83,7 @@ impl Checkout {
 
 impl Workspace<'_> {
     /// Also gives the lines that git would print.
-    pub fn checkout(&mut self, asked: &Checkout) -> Result<(Transition, Vec<String>)> {
+    pub fn plan_checkout(&mut self, asked: &Checkout) -> Result<(Transition, Vec<String>)> {
         self.clear_skip_of_present_files()?;
         let done = if asked.paths.is_empty() { self.switch(asked) } else { self.restore(asked) }?;
         self.warnings.extend(self.repo.hook_warnings(&["post-checkout"]));
@@ -103,7 +103,7 @@ impl Workspace<'_> {
         let mut transition = Transition::new(refs);
         let only_names_a_branch =
             asked.new_branch.is_some() && asked.revision.is_none() && !asked.force;
-        if let Some(commit) = transition.refs.head[1].commit.filter(|_| !only_names_a_branch) {
+        if let Some(commit) = transition.refs.head.new.commit.filter(|_| !only_names_a_branch) {
             self.merge(self.repo.tree_of(commit)?, asked.force, &mut transition)?;
         }
         Ok((transition, lines))

@@ -8,11 +8,12 @@ use crate::Result;
 use crate::git::branch::Tracking;
 use crate::git::refs::RefChanges;
 use crate::git::{Repo, git_error};
+use crate::pair::Pair;
 
 impl Repo {
     pub(super) fn report_switch(
         &self,
-        RefChanges { head: [old, new], branch, message, .. }: &RefChanges,
+        RefChanges { head: Pair { old, new }, branch, message, .. }: &RefChanges,
         asked: &Checkout,
         upstream: Option<String>,
     ) -> Result<Vec<String>> {

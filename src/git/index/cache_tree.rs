@@ -14,6 +14,7 @@ use gix::objs::tree::EntryKind;
 use super::Index;
 use crate::Result;
 use crate::git::trees::{Differences, MAX_PATH, Trees, folders_above, joined};
+use crate::pair::Pair;
 
 #[derive(Default)]
 pub(super) struct Node {
@@ -155,7 +156,7 @@ impl Comparison<'_> {
             let staged = staged.map(|entry| entry.object);
             if staged.is_none() || staged != object {
                 is_equal = false;
-                self.differences.insert(path, [object, staged]);
+                self.differences.insert(path, Pair::new(object, staged));
             }
         }
         node.children.sort_by(|a, b| order(&a.name, &b.name));

@@ -11,6 +11,7 @@ use gix::submodule::config::Ignore;
 use super::trees::Differences;
 use super::{FileStatus, Found, Object, Repo, Status, Workspace};
 use crate::Result;
+use crate::pair::Pair;
 use crate::path::TreePath;
 use walk::Untracked;
 
@@ -63,8 +64,9 @@ impl Workspace<'_> {
         self.clear_skip_of_present_files()?;
         let (mut staged, unmerged) =
             (self.index.differences(&self.trees, self.tree)?, self.index.unmerged());
-        staged
-            .retain(|path, sides| sides != &[None, None] && unmerged.binary_search(path).is_err());
+        staged.retain(|path, sides| {
+            sides != &Pair::default() && unmerged.binary_search(path).is_err()
+        });
         let (untracked, mut unstaged): (Vec<_>, Vec<_>) =
             walk::differences(self.repo, &self.index, untracked)?
                 .into_iter()
@@ -121,8 +123,10 @@ impl Workspace<'_> {
     ) -> Result<BTreeMap<BString, BString>> {
         let (mut differences, mut blobs) = (Differences::new(), BTreeMap::new());
         for (path, _) in unstaged.iter().filter(|(_, letter)| *letter == 'D') {
-            differences
-                .insert(path.clone(), [self.index.get(path).map(|entry| entry.object), None]);
+            differences.insert(
+                path.clone(),
+                Pair::new(self.index.get(path).map(|entry| entry.object), None),
+            );
         }
         let has_sources = !differences.is_empty();
         for (path, _) in unstaged.iter().filter(|(_, letter)| has_sources && *letter == 'A') {
@@ -141,7 +145,7 @@ impl Workspace<'_> {
             else {
                 continue;
             };
-            differences.insert(path.clone(), [None, Some(Object { kind, id })]);
+            differences.insert(path.clone(), Pair::new(None, Some(Object { kind, id })));
             blobs.insert(id, blob);
         }
         Ok(renames::find(self.repo, &differences, &blobs))
@@ -186,11 +190,11 @@ impl Workspace<'_> {
     }
 }
 
-fn letter(sides: [Option<Object>; 2]) -> char {
-    match sides {
-        [None, _] => 'A',
-        [_, None] => 'D',
-        [Some(old), Some(new)] if old.kind == new.kind || (old.is_file() && new.is_file()) => 'M',
+fn letter(sides: Pair<Option<Object>>) -> char {
+    match (sides.old, sides.new) {
+        (None, _) => 'A',
+        (_, None) => 'D',
+        (Some(old), Some(new)) if old.kind == new.kind || (old.is_file() && new.is_file()) => 'M',
         _ => 'T',
     }
 }

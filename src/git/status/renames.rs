@@ -28,12 +28,15 @@ pub(super) fn find(
     staged: &Differences,
     unstored: &Unstored,
 ) -> BTreeMap<BString, BString> {
-    let side = |own: usize| -> Vec<File<'_>> {
-        let alone = staged.iter().filter(|(_, sides)| sides[1 - own].is_none());
-        alone.filter_map(|(path, sides)| Some((path, sides[own]?))).collect()
-    };
-    let mut pairing =
-        Pairing { repo, unstored, deleted: side(0), added: side(1), renames: BTreeMap::new() };
+    let (mut deleted, mut added) = (Vec::new(), Vec::new());
+    for (path, sides) in staged {
+        match (sides.old, sides.new) {
+            (Some(old), None) => deleted.push((path, old)),
+            (None, Some(new)) => added.push((path, new)),
+            _ => {}
+        }
+    }
+    let mut pairing = Pairing { repo, unstored, deleted, added, renames: BTreeMap::new() };
     if repo.is_set("status.renames", repo.is_set("diff.renames", true)) {
         pairing.identical();
         pairing.namesakes();

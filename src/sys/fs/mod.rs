@@ -20,6 +20,7 @@ pub(crate) use disk::Disk;
 #[cfg(feature = "git")]
 pub(crate) use disk::sync_volume;
 
+use crate::ToolError;
 use crate::path::TreePath;
 use crate::tree::{Blob, Entry, Kind, Mode, Stamp};
 
@@ -99,6 +100,13 @@ pub(crate) trait FileSystem: Send + Sync {
 
     /// The same kind of file system at another folder, such as the git folder.
     fn elsewhere(&self, folder: &Path) -> io::Result<Box<dyn FileSystem>>;
+}
+
+/// For `map_err`: a failure while `doing` something to `path`.
+pub(crate) fn failure(doing: &str, path: &TreePath) -> impl FnOnce(io::Error) -> ToolError {
+    move |error| {
+        ToolError::io(format_args!("{doing} {path}"), &error).with_data("path", path.as_str())
+    }
 }
 
 /// One at a time, since two threads may have two spellings of one name.

@@ -1,0 +1,341 @@
+//! REST calls: the token, idempotency keys, redirects, rate limits and the second attempt.
+
+use std::time::Duration;
+
+use serde::Deserialize;
+use serde::de::DeserializeOwned;
+use serde_json::Value;
+use sha2::{Digest, Sha256};
+use ureq::http::{HeaderMap, Method, Request};
+
+use super::transport::Origin;
+use crate::backend::commits::address::Address;
+use crate::error::refuse;
+use crate::sys::now;
+use crate::{Reason, Result, ToolError};
+
+pub(super) const ATTEMPTS: usize = 2;
+const PAUSE: Duration = Duration::from_millis(250);
+/// A rate limit that lasts longer is the caller's to wait for.
+const LONGEST_WAIT: u64 = 15;
+/// What GitHub asks for when a rate limit names no time.
+const USUAL_WAIT: u64 = 60;
+const MAX_REDIRECTS: usize = 5;
+const MAX_REPLY: u64 = 2 << 30;
+
+pub(super) struct Client {
+    agent: ureq::Agent,
+    origin: Origin,
+    /// The repository's own address in the API.
+    base: String,
+    token: Option<String>,
+    pub token_variable: &'static str,
+    headers: &'static [(&'static str, &'static str)],
+}
+
+pub(super) struct Call {
+    method: Method,
+    /// From the repository's address on, and already percent-encoded.
+    path: String,
+    /// The JSON and the `Idempotency-Key` of a write.
+    write: Option<(Vec<u8>, String)>,
+}
+
+impl Call {
+    pub fn get(path: String) -> Self {
+        Self { method: Method::GET, path, write: None }
+    }
+
+    /// A write of the operation with this `key`. It has a header of its own, since a server that
+    /// honours them would answer a second write under one key with the reply to the first.
+    pub fn post(path: &str, body: &Value, key: &str) -> Self {
+        let call = Self { method: Method::POST, path: path.to_owned(), write: None };
+        let body = body.to_string().into_bytes();
+        let header = call.header(key, &body);
+        Self { write: Some((body, header)), ..call }
+    }
+
+    pub fn patch(path: &str, body: &Value, key: &str) -> Self {
+        Self { method: Method::PATCH, ..Self::post(path, body, key) }
+    }
+
+    /// The same write, told from others by `step` and not by its body, which a retry may change.
+    pub fn known_as(mut self, key: &str, step: &str) -> Self {
+        let header = self.header(key, step.as_bytes());
+        self.write = self.write.map(|(body, _)| (body, header));
+        self
+    }
+
+    fn header(&self, key: &str, step: &[u8]) -> String {
+        let named = serde_json::json!([key, self.path]).to_string();
+        let digest = Sha256::new_with_prefix(named).chain_update(step).finalize();
+        let bytes = digest.first_chunk().copied().unwrap_or_default();
+        uuid::Builder::from_random_bytes(bytes).into_uuid().to_string()
+    }
+}
+
+/// The server's considered answer, be it yes or no.
+pub(super) struct Reply {
+    pub status: u16,
+    pub body: Vec<u8>,
+}
+
+impl Reply {
+    pub fn is_success(&self) -> bool {
+        (200..300).contains(&self.status)
+    }
+
+    /// The server's own words.
+    pub fn message(&self) -> String {
+        #[derive(Deserialize)]
+        struct Body {
+            message: String,
+            errors: Option<Value>,
+        }
+        let Ok(Body { message, errors }) = serde_json::from_slice(&self.body) else {
+            return String::new();
+        };
+        errors.into_iter().fold(message, |message, errors| format!("{message} {errors}"))
+    }
+}
+
+/// No such answer came.
+pub(super) struct Trouble {
+    what: String,
+    pub retry: Retry,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Retry {
+    /// A 5xx or a broken connection, after which a write may have landed.
+    Soon,
+    /// A rate limit, for so many seconds.
+    After(u64),
+    Never,
+}
+
+impl Trouble {
+    /// Waits for the next attempt, unless that is not worth it.
+    pub fn wait(&self) -> bool {
+        match self.retry {
+            Retry::Soon => std::thread::sleep(PAUSE),
+            Retry::After(wait @ ..=LONGEST_WAIT) => std::thread::sleep(Duration::from_secs(wait)),
+            _ => return false,
+        }
+        true
+    }
+}
+
+impl Client {
+    pub fn new(
+        api_url: &str,
+        address: &Address,
+        token_variable: &'static str,
+        headers: &'static [(&'static str, &'static str)],
+    ) -> Result<Self> {
+        // The address is not repeated, as it may hold a password.
+        let Some(origin) = Origin::of(api_url).filter(|_| !api_url.contains(['?', '#'])) else {
+            refuse!(
+                Malformed,
+                "the API's address must be https://HOST[:PORT][/PATH], with no user"
+            );
+        };
+        let token = address.token.clone().map(|secret| secret.0);
+        let token = token.or_else(|| std::env::var(token_variable).ok());
+        let token = token.map(|token| token.trim().to_owned()).filter(|token| !token.is_empty());
+        if token.as_ref().is_some_and(|token| !token.bytes().all(|byte| byte.is_ascii_graphic())) {
+            refuse!(Malformed, "the token has a character that no token has; see {token_variable}");
+        }
+        let (agent, base) =
+            (origin.connect(address)?, format!("{api_url}/repos/{}", address.repository));
+        let client = Self { agent, origin, base, token, token_variable, headers };
+        // The variable may hold another server's token by now, or the state be a stranger's.
+        if address.known_token.as_ref().zip(client.token_hash()).is_some_and(|(was, is)| *was != is)
+        {
+            refuse!(
+                Denied,
+                "the operation went to {api_url} with another token; to send this one there, \
+                 give that address as --api-url"
+            );
+        }
+        Ok(client)
+    }
+
+    pub fn token_hash(&self) -> Option<String> {
+        let digest =
+            Sha256::new_with_prefix(&self.base).chain_update(self.token.as_ref()?).finalize();
+        Some(format!("{:.16}", hex::encode(digest)))
+    }
+
+    pub fn has_token(&self) -> bool {
+        self.token.is_some()
+    }
+
+    /// The reply to a call that must succeed.
+    pub fn json<T: DeserializeOwned>(&self, call: &Call) -> Result<T> {
+        self.decode(call, &self.send(call)?)
+    }
+
+    /// Like [`json`](Self::json), but `None` if the status is one of those for an `absent` thing.
+    pub fn find<T: DeserializeOwned>(&self, path: String, absent: &[u16]) -> Result<Option<T>> {
+        let call = Call::get(path);
+        let reply = self.send(&call)?;
+        (!absent.contains(&reply.status)).then(|| self.decode(&call, &reply)).transpose()
+    }
+
+    pub fn decode<T: DeserializeOwned>(&self, call: &Call, reply: &Reply) -> Result<T> {
+        if !reply.is_success() {
+            return Err(self.rejection(call, reply));
+        }
+        serde_json::from_slice(&reply.body).map_err(|error| {
+            let what = format!("the reply is not what the API describes ({error})");
+            self.failure(call, &Trouble { what, retry: Retry::Soon })
+        })
+    }
+
+    /// For a call that does no harm if it arrives twice.
+    pub fn send(&self, call: &Call) -> Result<Reply> {
+        let mut result = self.attempt(call);
+        for _ in 1..ATTEMPTS {
+            if result.as_ref().is_err_and(Trouble::wait) {
+                result = self.attempt(call);
+            }
+        }
+        result.map_err(|trouble| self.failure(call, &trouble))
+    }
+
+    pub fn attempt(&self, call: &Call) -> Result<Reply, Trouble> {
+        let mut url = format!("{}{}", self.base, call.path);
+        for _ in 0..=MAX_REDIRECTS {
+            let (headers, reply) = self.exchange(call, &url).map_err(|error| Trouble {
+                retry: if is_about_tls(&error) { Retry::Never } else { Retry::Soon },
+                what: error.to_string(),
+            })?;
+            let header = |name: &str| headers.get(name)?.to_str().ok();
+            let trouble = |retry| Trouble { what: status_of(&reply), retry };
+            match (reply.status, header("location"), rate_limit(&reply, header)) {
+                (301 | 302 | 307 | 308, Some(location), _) => url = self.redirect(location)?,
+                (.., Some(wait)) => return Err(trouble(Retry::After(wait))),
+                (408 | 500.., ..) => return Err(trouble(Retry::Soon)),
+                _ => return Ok(reply),
+            }
+        }
+        Err(Trouble { what: "it redirects in a loop".to_owned(), retry: Retry::Never })
+    }
+
+    fn exchange(&self, call: &Call, url: &str) -> Result<(HeaderMap, Reply), ureq::Error> {
+        let mut request = Request::builder().method(&call.method).uri(url);
+        for (name, value) in self.headers {
+            request = request.header(*name, *value);
+        }
+        if let Some(token) = &self.token {
+            request = request.header("Authorization", format!("Bearer {token}"));
+        }
+        let response = match &call.write {
+            None => self.agent.run(request.body(())?),
+            Some((body, key)) => {
+                request = request.header("Content-Type", "application/json");
+                self.agent.run(request.header("Idempotency-Key", key).body(&body[..])?)
+            }
+        };
+        let (head, body) = response?.into_parts();
+        let body = body.into_with_config().limit(MAX_REPLY).read_to_vec()?;
+        Ok((head.headers, Reply { status: head.status.as_u16(), body }))
+    }
+
+    /// A renamed repository redirects within its forge. Nothing is ever sent anywhere else.
+    fn redirect(&self, location: &str) -> Result<String, Trouble> {
+        let elsewhere = match Origin::of(location) {
+            Some(origin) if origin == self.origin => return Ok(location.to_owned()),
+            None if location.starts_with('/') && !location.starts_with("//") => {
+                return Ok(format!("{}{location}", self.origin));
+            }
+            origin => origin.map_or("another place".to_owned(), |origin| origin.to_string()),
+        };
+        let what = format!(
+            "it redirects to {elsewhere}, which is not followed; if the API has moved, give \
+             its new address"
+        );
+        Err(Trouble { what, retry: Retry::Never })
+    }
+
+    pub fn failure(&self, call: &Call, trouble: &Trouble) -> ToolError {
+        let advice = match trouble.retry {
+            Retry::Soon if call.write.is_some() => MAY_HAVE_LANDED.to_owned(),
+            Retry::Soon => "; try again".to_owned(),
+            Retry::After(wait) => format!("; the rate limit ends in {wait} seconds"),
+            Retry::Never => String::new(),
+        };
+        let error = self.error(Reason::Remote, call, &trouble.what, &advice);
+        match trouble.retry {
+            Retry::After(wait) => error.with_data("retry_after", wait),
+            retry => error.with_recoverable(retry == Retry::Soon),
+        }
+    }
+
+    /// The error for a reply that says no.
+    pub fn rejection(&self, call: &Call, reply: &Reply) -> ToolError {
+        let check = format!("; check the token in {} and its rights", self.token_variable);
+        let (reason, advice) = match reply.status {
+            401 | 403 => (Reason::Denied, &*check),
+            // A repository that the token may not see, or not write to, is hidden.
+            404 if call.write.is_some() => (Reason::Denied, &*check),
+            404 if call.path.is_empty() => (Reason::NoRepository, &*check),
+            409 => (Reason::Stale, ""),
+            413 => (Reason::TooLarge, ""),
+            422 if call.write.is_some() => (Reason::Unsupported, ""),
+            423 => (Reason::ReadOnly, ""),
+            _ => (Reason::Remote, ""),
+        };
+        let error = self.error(reason, call, &status_of(reply), advice);
+        error.with_recoverable(false).with_data("status", reply.status)
+    }
+
+    fn error(&self, reason: Reason, call: &Call, what: &str, advice: &str) -> ToolError {
+        // A server may quote the headers that it got.
+        let what =
+            self.token.iter().fold(what.to_owned(), |what, token| what.replace(token, "***"));
+        let (what, Call { method, path, .. }) = (crate::text::clip(what.as_bytes(), 400), call);
+        ToolError::new(reason, format!("{method} {}{path} failed: {what}{advice}", self.base))
+    }
+}
+
+pub(super) const MAY_HAVE_LANDED: &str = "; the write may have landed, so send the request again \
+     with `data.key` as its key, which applies it only once";
+
+fn status_of(reply: &Reply) -> String {
+    format!("status {} {}", reply.status, reply.message()).trim_end().to_owned()
+}
+
+/// How many seconds to wait, if the reply is a rate limit.
+fn rate_limit<'h>(reply: &Reply, header: impl Fn(&str) -> Option<&'h str>) -> Option<u64> {
+    if !matches!(reply.status, 403 | 429) {
+        return None;
+    }
+    let until = |second: i64| u64::try_from(second.saturating_sub(now().as_second())).unwrap_or(0);
+    let date = |text| jiff::fmt::rfc2822::DateTimeParser::new().parse_timestamp(text).ok();
+    let asked = header("retry-after")
+        .and_then(|text| text.parse().ok().or_else(|| Some(until(date(text)?.as_second()))));
+    let is_used_up = header("x-ratelimit-remaining") == Some("0");
+    let reset = || Some(until(header("x-ratelimit-reset").filter(|_| is_used_up)?.parse().ok()?));
+    let is_limit = reply.status == 429 || is_used_up || reply.message().contains("rate limit");
+    asked.or_else(reset).or(is_limit.then_some(USUAL_WAIT))
+}
+
+/// A certificate that is not trusted now will not be on a second attempt.
+fn is_about_tls(error: &ureq::Error) -> bool {
+    let cause = match error {
+        ureq::Error::Rustls(cause) => Some(cause),
+        ureq::Error::Io(io) => io.get_ref().and_then(|inner| inner.downcast_ref()),
+        _ => None,
+    };
+    matches!(cause, Some(rustls::Error::InvalidCertificate(_)))
+}
+
+/// For a path or a query. A `/` stays, as both forges want it in a branch's name.
+pub(super) fn encoded(text: &str) -> String {
+    let is_plain = |byte: u8| byte.is_ascii_alphanumeric() || b"-._~/".contains(&byte);
+    let piece =
+        |byte| if is_plain(byte) { char::from(byte).to_string() } else { format!("%{byte:02X}") };
+    text.bytes().map(piece).collect()
+}

@@ -1,0 +1,233 @@
+//! A branch on a forge, over REST and with no clone. This is what GitHub and Gitea share.
+
+mod activation;
+mod gitea;
+mod github;
+mod history;
+mod http;
+mod pulls;
+mod transport;
+mod wire;
+
+use std::collections::HashSet;
+
+#[cfg(feature = "git")]
+pub(crate) use transport::has_tls;
+
+use super::extras::Reach;
+use crate::backend::commits::address::{Address, Scheme};
+use crate::backend::commits::extras::Extras;
+use crate::backend::commits::store::{Draft, Entry, Node, Revision, Target};
+use crate::error::refuse;
+use crate::id::HashKind;
+use crate::path::TreePath;
+use crate::{FileId, Receipt, Result};
+use activation::Activation;
+use http::{Call, Client, Reply, encoded};
+
+/// Where the forges differ. Paths start at the repository's address in the API.
+trait Api: Send + Sync {
+    /// The path of a branch's ref, without the branch.
+    fn refs(&self) -> &'static str;
+
+    /// The path of the commit that any revision names.
+    fn revision(&self, name: &str) -> String;
+
+    /// The path of the commit with this id, with as little else as may be.
+    fn commit(&self, id: &str) -> String;
+
+    /// Asks for the largest page of commits, with as little of each as may be.
+    fn commits_query(&self) -> &'static str;
+
+    /// Asks for the largest page of pull requests, if possible only those of the branch.
+    fn pulls_query(&self, address: &Address) -> String;
+
+    fn list(&self, forge: &Forge, folder: Node<'_>) -> Result<Vec<Entry>>;
+
+    /// The path of a file's plain bytes, for one that is too large to come as JSON.
+    fn raw(&self, _file: Node<'_>) -> Option<String> {
+        None
+    }
+
+    fn check(&self, draft: &Draft<'_>) -> Result<()>;
+
+    /// Writes whatever the commit needs that leaves the branch as it is, and gives the last step.
+    fn create(&self, forge: &Forge, draft: &Draft<'_>, key: &str) -> Result<Activation>;
+
+    /// The new commit in the reply to that step.
+    fn commit_in(&self, reply: &Reply) -> Option<String>;
+}
+
+pub(crate) struct Forge {
+    address: Address,
+    api_url: String,
+    api: &'static dyn Api,
+    client: Client,
+}
+
+impl Forge {
+    pub fn open(address: &Address) -> Result<Self> {
+        let given = address.api_url.as_deref().map(|url| url.trim_end_matches('/'));
+        if address.scheme == Scheme::GitHub {
+            github::open(address, given)
+        } else {
+            gitea::open(address, given)
+        }
+    }
+
+    pub fn api_url(&self) -> &str {
+        &self.api_url
+    }
+
+    fn default_branch(&self) -> Result<String> {
+        Ok(self.client.json::<wire::Repository>(&Call::get(String::new()))?.default_branch)
+    }
+
+    fn tip_of(&self, branch: &str) -> Result<Option<String>> {
+        // An empty repository is a 409 on GitHub.
+        let found =
+            self.client.find(format!("{}{}", self.api.refs(), encoded(branch)), &[404, 409])?;
+        let references = match found {
+            Some(wire::References::Many(references)) => references,
+            Some(wire::References::One(reference)) => vec![reference],
+            None => Vec::new(),
+        };
+        let is_it =
+            |found: &wire::Reference| found.name.strip_prefix("refs/heads/") == Some(branch);
+        Ok(references.into_iter().find(is_it).map(|found| found.object.sha.0))
+    }
+
+    /// The branch that this one starts from, and its tip, unless it starts from another revision.
+    fn start_branch(&self) -> Result<Option<(String, String)>> {
+        let name = self.address.start.clone().map_or_else(|| self.default_branch(), Ok)?;
+        if !super::address::is_branch_name(&name) {
+            return Ok(None);
+        }
+        Ok(self.tip_of(&name)?.map(|tip| (name, tip)))
+    }
+
+    fn commit_with_id(&self, id: &str) -> Result<wire::Commit> {
+        self.client.json(&Call::get(self.api.commit(&encoded(id))))
+    }
+
+    fn blob(&self, id: &str) -> Result<Option<Vec<u8>>> {
+        Ok(self.client.json::<wire::Blob>(&Call::get(format!("/git/blobs/{id}")))?.bytes())
+    }
+}
+
+fn hash_of(id: &str) -> HashKind {
+    if id.len() == 64 { HashKind::Sha256 } else { HashKind::Sha1 }
+}
+
+/// A path that the draft turns from a file into a folder, or back.
+fn file_swapped_with_folder(draft: &Draft<'_>) -> Option<TreePath> {
+    let paths = || draft.files.iter().flat_map(|file| file.from.iter().chain([&file.path]));
+    let all: HashSet<_> = paths().collect();
+    paths().flat_map(TreePath::ancestors).find(|folder| all.contains(folder))
+}
+
+impl Target for Forge {
+    fn name(&self) -> String {
+        self.address.to_string()
+    }
+
+    fn tip(&self) -> Result<Option<String>> {
+        match self.tip_of(&self.address.branch)? {
+            // A missing repository gives the same answer.
+            None => self.default_branch().map(|_| None),
+            tip => Ok(tip),
+        }
+    }
+
+    fn history(&self, from: &str) -> Box<dyn Iterator<Item = Result<Revision>> + '_> {
+        Box::new(history::History::new(self, from))
+    }
+
+    fn list(&self, folder: Node<'_>) -> Result<Vec<Entry>> {
+        self.api.list(self, folder)
+    }
+
+    fn read(&self, file: Node<'_>) -> Result<Vec<u8>> {
+        let id = file.id.unwrap_or_default();
+        let bytes = match (self.blob(id)?, self.api.raw(file).map(Call::get)) {
+            (None, Some(call)) => match self.client.send(&call)? {
+                reply if reply.is_success() => reply.body,
+                reply => return Err(self.client.rejection(&call, &reply)),
+            },
+            (bytes, _) => bytes.unwrap_or_default(),
+        };
+        // Editing a part of a file would commit the loss of the rest.
+        if FileId::of(hash_of(id), &bytes).as_str() != id {
+            refuse!(Remote, "the forge sent other bytes for {} than its id says", file.path);
+        }
+        Ok(bytes)
+    }
+
+    fn commit(&self, draft: &Draft<'_>) -> Result<Option<String>> {
+        // A bot may send one request with one key to many repositories.
+        let key = format!("{} {}", self.address, draft.key.unwrap_or_default());
+        self.activate(&self.api.create(self, draft, &key)?, draft)
+    }
+
+    fn check(&self, draft: &Draft<'_>) -> Result<()> {
+        self.api.check(draft)
+    }
+}
+
+impl Extras for Forge {
+    fn reach(&self) -> Reach {
+        Reach::FAR
+    }
+
+    fn start(&self) -> Result<Option<String>> {
+        let tip = self.start_branch()?.map(|(_, tip)| tip);
+        let (None, Some(start)) = (&tip, &self.address.start) else { return Ok(tip) };
+        let path =
+            super::address::is_branch_name(start).then(|| self.api.revision(&encoded(start)));
+        let found = path.map(|path| self.client.find::<wire::Object>(path, &[404, 409, 422]));
+        match found.transpose()?.flatten() {
+            Some(commit) => Ok(Some(commit.sha.0)),
+            None => refuse!(
+                NoRef,
+                "{} cannot start at '{start}', which is no branch, tag or commit there",
+                self.address
+            ),
+        }
+    }
+
+    fn git_hash(&self, revision: Option<&str>) -> Option<HashKind> {
+        Some(hash_of(revision.unwrap_or_default()))
+    }
+
+    /// Only a whole id can be asked for.
+    fn stored(&self, prefix: &str) -> Option<Vec<u8>> {
+        self.blob(&wire::Sha::try_from(prefix.to_owned()).ok()?.0).ok()?
+    }
+
+    fn ready(&self, is_dry_run: bool) -> Result<()> {
+        if !is_dry_run && !self.client.has_token() {
+            refuse!(
+                Denied,
+                "writing to {} needs a token; set {}",
+                self.address,
+                self.client.token_variable
+            );
+        }
+        if self.address.publish { self.base_branch().map(drop) } else { Ok(()) }
+    }
+
+    fn token_hash(&self) -> Option<String> {
+        self.client.token_hash()
+    }
+
+    fn fresh_key(&self) -> Option<String> {
+        Some(uuid::Uuid::new_v4().to_string())
+    }
+
+    fn finish(&self, receipt: &mut Receipt, message: &str) -> Result<()> {
+        if self.address.publish {
+            receipt.pull_request = Some(self.publish(receipt, message)?);
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,5 @@
+//! The transaction, with a fault, a crash or another program's save at every call in turn.
+
+mod edits;
+#[cfg(feature = "git")]
+mod git;
