@@ -56,6 +56,7 @@ mod policy;
 mod reply;
 mod request;
 mod reserve;
+mod setters;
 mod syntax;
 mod sys;
 pub mod target;
@@ -63,7 +64,7 @@ mod text;
 mod tree;
 
 pub use engine::{Config, Engine, LogFilter, Preview};
-pub use error::{ErrorType, Nearest, Reason, Result, ToolError};
+pub use error::{Advice, Details, ErrorType, Nearest, Reason, Result, Suggestion, ToolError};
 pub use format::{Format, Parser, Partial, PendingEdit, SafeEditFile, Stream};
 #[cfg(feature = "git")]
 pub use git::{Branch, CheckedOut, Checkout, Committed, FileStatus, PathChange, Status};

@@ -47,7 +47,7 @@ pub(super) fn expect(
         let mark = if at == number { '>' } else { ' ' };
         message += &format!("\n{mark}{at:>3}: {}", clip(line.content, WIDTH));
     }
-    Err(ToolError::new(Reason::NoMatch, message).with_data("line", number))
+    Err(ToolError::new(Reason::NoMatch, message).with_line(number))
 }
 
 /// Warns if `new` starts with the lines just above `start`, or ends with those just below `end`.

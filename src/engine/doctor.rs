@@ -5,6 +5,7 @@ use std::path::Path;
 use serde::{Deserialize, Serialize};
 
 use super::Engine;
+use crate::Advice::{EnterRepository, Publish, Recover, SetApiUrl, SetStateDir, TargetABranch};
 use crate::backend::commits::programs::Program;
 use crate::git::{Repo, Site};
 
@@ -25,8 +26,8 @@ pub struct Finding {
 /// What was found, and if that is a fault, its fix.
 type Verdict = Result<String, (String, String)>;
 
-fn fault<T>(detail: impl Into<String>, fix: impl Into<String>) -> Result<T, (String, String)> {
-    Err((detail.into(), fix.into()))
+fn fault<T>(detail: impl Into<String>, fix: impl ToString) -> Result<T, (String, String)> {
+    Err((detail.into(), fix.to_string()))
 }
 
 impl Engine {
@@ -51,9 +52,14 @@ impl Engine {
             ("state", state.clone()),
             ("worktree", state.and_then(|_| self.examine_worktree())),
             ("branch", commits("branch:NAME commits with no checkout")),
-            ("pr", commits("pr:NAME commits in a linked work tree; --publish needs git and gh")),
+            (
+                "pr",
+                commits(&format!(
+                    "pr:NAME commits in a linked work tree; {Publish} needs git and gh"
+                )),
+            ),
             ("github", examine_forge("GITHUB_TOKEN", "")),
-            ("gitea", examine_forge("GITEA_TOKEN", "; give the server as --api-url")),
+            ("gitea", examine_forge("GITEA_TOKEN", &format!("; {SetApiUrl}"))),
             ("git", examine_program(Program::Git)),
             ("gh", examine_program(Program::Gh)),
         ];
@@ -66,7 +72,7 @@ impl Engine {
 
     fn examine_repository(&self) -> Result<(Repo, String), (String, String)> {
         let Some(Site { path, is_work_tree }) = self.local.layout().and_then(Site::around) else {
-            return fault("this folder is in no git repository", "run `git init`, or use -C");
+            return fault("this folder is in no git repository", EnterRepository);
         };
         let repo = Repo::open(&path, self.local.settings.allow_programs).or_else(|error| {
             fault(error.message(), "work in a fresh `git clone --ref-format=files` that you own")
@@ -100,13 +106,13 @@ impl Engine {
         let folder = folder.as_deref();
         let place = folder.map_or("in memory".to_owned(), |folder| folder.display().to_string());
         if folder.is_some_and(|folder| !can_write(folder)) {
-            return fault(format!("{place} cannot be written"), "choose another with --state-dir");
+            return fault(format!("{place} cannot be written"), SetStateDir);
         }
         match self.local.journal() {
-            Err(error) => fault(error.message(), "restore it, or choose another with --state-dir"),
+            Err(error) => fault(error.message(), format!("restore it, or {SetStateDir}")),
             Ok(journal) if journal.unfinished().next().is_some() => fault(
                 format!("{place} has an operation that is being written or was interrupted"),
-                "run `gixedit log`, which finishes it or takes it back",
+                Recover,
             ),
             Ok(_) => Ok(place),
         }
@@ -117,7 +123,7 @@ impl Engine {
         let Some(layout) = self.local.layout() else { return Ok("in memory".to_owned()) };
         let root = layout.root.display().to_string();
         if self.local.is_bare {
-            fault("a bare repository has no work tree", "use --target branch:NAME")
+            fault("a bare repository has no work tree", TargetABranch)
         } else if !can_write(&layout.root) {
             fault(format!("{root} cannot be written"), "give this user write permission")
         } else {
@@ -144,7 +150,7 @@ fn examine_program(program: Program) -> Verdict {
     match program.find() {
         Some(path) => Ok(path.display().to_string()),
         None => {
-            fault("it is not on PATH; only --publish on pr: needs it", program.install_command())
+            fault(format!("it is not on PATH; only {Publish} needs it"), program.install_command())
         }
     }
 }

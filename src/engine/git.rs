@@ -22,7 +22,7 @@ impl Engine {
     /// match engine.checkout(&Checkout::new("main")) {
     ///     Ok(done) => println!("{}", done.message),
     ///     Err(error) if error.reason() == Reason::LocalChanges => {
-    ///         println!("in the way: {:?}", error.data::<Vec<String>>("paths"));
+    ///         println!("in the way: {:?}", error.details().paths);
     ///     }
     ///     Err(error) => return Err(error),
     /// }

@@ -5,6 +5,7 @@ use std::time::SystemTime;
 use jiff::Timestamp;
 
 use super::Engine;
+use crate::Advice::ReadTheLog;
 use crate::backend::commits::sent;
 use crate::backend::{Access, FileDiff, Logged, Lookup, Snapshot};
 use crate::error::refuse;
@@ -12,7 +13,8 @@ use crate::path::TreePath;
 use crate::{LoggedFile, Operation, Outcome, Result};
 
 /// Which operations [`Engine::log`] lists. By default, all.
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Debug, Default, serde::Serialize, serde::Deserialize)]
+#[serde(default, deny_unknown_fields)]
 #[non_exhaustive]
 pub struct LogFilter {
     /// Only this agent's.
@@ -30,6 +32,16 @@ pub struct LogFilter {
     /// Only the newest this many of those that pass the other filters.
     pub limit: Option<usize>,
 }
+
+crate::setters::setters!(LogFilter {
+    with_agent(agent? impl Into<String>);
+    with_path(path? impl Into<String>);
+    with_since(since? SystemTime);
+    with_until(until? SystemTime);
+    with_outcome(outcome? Outcome);
+    with_search(search? impl Into<String>);
+    with_limit(limit? usize);
+});
 
 impl LogFilter {
     /// Whether the operation passes the filters that need none of its files.
@@ -55,8 +67,7 @@ impl Engine {
     /// let engine = Engine::in_memory([("f", "a\n")])?;
     /// let receipt = engine.apply(&Edit::append("f", "needle").into())?;
     /// engine.apply(&Edit::append("f", "hay").into())?;
-    /// let mut filter = LogFilter::default();
-    /// filter.search = Some("needle".into());
+    /// let filter = LogFilter::default().with_search("needle");
     /// assert_eq!(engine.log(&filter)?.pop().map(|operation| operation.id), receipt.id);
     /// # Ok::<(), gixedit::ToolError>(())
     /// ```
@@ -93,7 +104,7 @@ impl Engine {
             None => self.sent_elsewhere()?.find(|sent| sent.operation().id == id),
         };
         let Some(logged) = found else {
-            refuse!(NoOperation, "no operation has the id {id}; `log` lists them");
+            refuse!(NoOperation, "no operation has the id {id}; {ReadTheLog}");
         };
         let (diff, is_whole) = self.shown_diff(&*logged)?.unzip();
         let (files, undone, expired) =

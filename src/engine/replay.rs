@@ -35,7 +35,7 @@ impl Engine {
             let message = format!(
                 "this key was used for another request, in operation {id}; give each request its own"
             );
-            return Err(ToolError::new(Reason::KeyReused, message).with_data("operation", id));
+            return Err(ToolError::new(Reason::KeyReused, message).with_operation(id));
         }
         let files = first.files()?.into_iter().filter_map(|file| match file {
             LoggedFile::Changed(change) => Some(from_root(change, self.backend().root())),

@@ -2,6 +2,7 @@
 
 use super::Engine;
 use super::write::Work;
+use crate::Advice::ReadTheLog;
 use crate::backend::{Lookup, Recorded, Reversal, Snapshot};
 use crate::error::refuse;
 use crate::journal::needs_upgrade;
@@ -76,7 +77,7 @@ impl Engine {
         let files = snapshot.files()?;
         let plan = Planner::new(self.overlay(files), &Request::default(), files.history())?
             .undo(&done)
-            .map_err(|error| error.with_data("operation", &id))?;
+            .map_err(|error| error.with_operation(&id))?;
         let prune = folders.iter().rev().filter_map(|folder| folder.below(root)).collect();
         Ok(Plan { undoes: Some(id), prune, ..plan })
     }
@@ -88,7 +89,7 @@ impl Engine {
     ) -> Result<Box<dyn Recorded + 's>> {
         if let Some(id) = id {
             let Some(found) = snapshot.find(Lookup::Applied(id))? else {
-                refuse!(NoOperation, "no applied operation here has the id {id}; `log` lists them");
+                refuse!(NoOperation, "no applied operation here has the id {id}; {ReadTheLog}");
             };
             return Ok(found);
         }

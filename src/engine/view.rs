@@ -36,7 +36,7 @@ impl Engine {
             let snapshot = self.snapshot(Access::Read)?;
             snapshot.ready().and_then(|_| self.overlay(snapshot.files()?).read(path))
         };
-        let (_, blob) = read().map_err(|error| error.or_data("path", path))?;
+        let (_, blob) = read().map_err(|error| error.or_path(path))?;
         Ok(std::sync::Arc::unwrap_or_clone(blob.bytes))
     }
 
@@ -61,7 +61,7 @@ impl Engine {
             Bound::Excluded(&line) => line.saturating_sub(1),
             Bound::Unbounded => usize::MAX,
         };
-        self.view_lines(path, first, last).map_err(|error| error.or_data("path", path))
+        self.view_lines(path, first, last).map_err(|error| error.or_path(path))
     }
 
     fn view_lines(&self, path: &str, first: usize, last: usize) -> Result<View> {
@@ -81,8 +81,8 @@ impl Engine {
             );
             let error = ToolError::new(Reason::OutOfRange, message)
                 .about(&path)
-                .with_data("total_lines", total_lines);
-            return Err(error.with_data("preview", numbered(text.bytes, PREVIEW_LINES)));
+                .with_total_lines(total_lines);
+            return Err(error.with_preview(numbered(text.bytes, PREVIEW_LINES)));
         }
         let start = text.forward(text.first, first - 1);
         let id = FileId::of(files.tree().hash_kind(), &blob.bytes);

@@ -1,15 +1,21 @@
 //! The one error type of the library, the command line and the server.
 
-mod bound;
+mod advice;
+mod details;
+mod json;
 mod reason;
 
 use std::error::Error;
 use std::io;
+use std::panic::AssertUnwindSafe;
+use std::sync::Arc;
 
+use serde::Serialize;
 use serde::de::DeserializeOwned;
-use serde::{Deserialize, Serialize};
-use serde_json::{Map, Value};
 
+pub use advice::Advice;
+pub use details::{Details, Nearest, Suggestion};
+use json::Json;
 pub use reason::{ErrorType, Reason};
 
 /// The result of every fallible call in this crate.
@@ -25,74 +31,86 @@ pub type Result<T, E = ToolError> = std::result::Result<T, E>;
 /// let error = ToolError::new(Reason::NoFile, "a.py does not exist").with_data("path", "a.py");
 /// assert_eq!(error.error_type(), ErrorType::NotFound);
 /// assert_eq!(error.to_string(), "[NOT_FOUND] a.py does not exist");
+/// assert_eq!(error.details().path.as_deref(), Some("a.py"));
 /// assert_eq!(ToolError::wrap(&error), error);
 /// ```
-#[derive(Clone, Debug, PartialEq, thiserror::Error, Serialize, Deserialize)]
-#[error("[{}] {}", .0.error_type, .0.message)]
-#[serde(transparent)]
+#[derive(Clone, Debug)]
 pub struct ToolError(Box<Body>);
 
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug)]
 struct Body {
-    #[serde(rename = "type")]
-    error_type: ErrorType,
+    reason: Reason,
     message: String,
     recoverable: bool,
-    data: Data,
+    details: Details,
+    /// It is only ever read, so a panic cannot leave it half changed.
+    source: Option<Arc<AssertUnwindSafe<Box<dyn Error + Send + Sync>>>>,
 }
 
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-struct Data {
-    reason: Reason,
-    #[serde(flatten)]
-    details: Map<String, Value>,
+impl std::fmt::Display for ToolError {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        write!(f, "[{}] {}", self.error_type(), self.0.message)
+    }
 }
 
-/// The passage that a missed edit most likely meant.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
-#[non_exhaustive]
-pub struct Nearest {
-    /// Its first and last line, counted from 1.
-    pub lines: [usize; 2],
-    /// The file's exact text there. Sent back as `old` it matches, unless `clipped`.
-    pub text: String,
-    /// The first line that differs from what was sent, and any invisible cause.
-    pub difference: String,
-    /// Whether `text` is only the start of the passage.
-    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
-    pub clipped: bool,
+impl Error for ToolError {
+    fn source(&self) -> Option<&(dyn Error + 'static)> {
+        Some(&*self.0.source.as_ref()?.0)
+    }
+}
+
+/// Errors are equal if their JSON is.
+impl PartialEq for ToolError {
+    fn eq(&self, other: &Self) -> bool {
+        Json::of(self) == Json::of(other)
+    }
 }
 
 impl ToolError {
     /// An error for `reason`, recoverable only if that is transient.
     pub fn new(reason: Reason, message: impl Into<String>) -> Self {
-        let error_type = reason.error_type();
-        let mut body = Body {
-            error_type,
-            message: message.into(),
-            recoverable: error_type == ErrorType::Transient,
-            data: Data { reason, details: Map::new() },
-        };
-        bound::shrink_to_limit(&mut body);
-        Self(Box::new(body))
+        let (details, source) = Default::default();
+        let recoverable = reason.error_type() == ErrorType::Transient;
+        let message = json::clipped(message.into());
+        Self(Box::new(Body { reason, message, recoverable, details, source }))
     }
 
     /// Says whether the same request may succeed later.
     #[must_use]
     pub fn with_recoverable(mut self, recoverable: bool) -> Self {
         self.0.recoverable = recoverable;
-        bound::shrink_to_limit(&mut self.0);
         self
     }
 
-    /// Sets one field of `data`, other than `reason`. Long values are cut to fit the size limit.
+    /// Sets one field of `data`, other than `reason`. In JSON, long values are cut to fit.
     #[must_use]
     pub fn with_data(mut self, key: &str, value: impl Serialize) -> Self {
         if key != "reason" {
-            let value = serde_json::to_value(value).unwrap_or(Value::Null);
-            self.0.data.details.insert(key.to_owned(), value);
-            bound::shrink_to_limit(&mut self.0);
+            self.0.details.set(key, serde_json::to_value(value).unwrap_or_default());
         }
+        self
+    }
+
+    /// Keeps the error that caused this one, as its [`source`](Error::source). JSON leaves it out.
+    #[must_use]
+    pub fn with_source(mut self, source: impl Into<Box<dyn Error + Send + Sync>>) -> Self {
+        self.0.source = Some(Arc::new(AssertUnwindSafe(source.into())));
+        self
+    }
+
+    /// Puts the message's [`Advice`] in a front end's own words, if `words` has some for it.
+    ///
+    /// ```
+    /// use gixedit::{Advice, Engine};
+    ///
+    /// let error = Engine::in_memory([("f", "")])?.undo(Some("0123")).unwrap_err();
+    /// let error = error.reworded(|advice| (advice == Advice::ReadTheLog).then_some("see History"));
+    /// assert!(error.message().ends_with("; see History"));
+    /// # Ok::<(), gixedit::ToolError>(())
+    /// ```
+    #[must_use]
+    pub fn reworded<'a>(mut self, words: impl Fn(Advice) -> Option<&'a str>) -> Self {
+        self.0.message = json::clipped(Advice::reword(&self.0.message, words));
         self
     }
 
@@ -119,12 +137,12 @@ impl ToolError {
 
     /// The broad class.
     pub fn error_type(&self) -> ErrorType {
-        self.0.error_type
+        self.0.reason.error_type()
     }
 
     /// The exact cause.
     pub fn reason(&self) -> Reason {
-        self.0.data.reason
+        self.0.reason
     }
 
     /// What went wrong and what to do about it, in words.
@@ -137,9 +155,14 @@ impl ToolError {
         self.0.recoverable
     }
 
-    /// One field of `data`, if it is there and is a `T`.
+    /// The fields of `data`, with their types.
+    pub fn details(&self) -> &Details {
+        &self.0.details
+    }
+
+    /// One field of `data` as the JSON has it, if it is there and is a `T`.
     pub fn data<T: DeserializeOwned>(&self, key: &str) -> Option<T> {
-        T::deserialize(self.0.data.details.get(key)?).ok()
+        T::deserialize(Json::of(self).data.details.get(key)?).ok()
     }
 
     /// The passage that a missed edit most likely meant.
@@ -149,8 +172,7 @@ impl ToolError {
 
     /// A fault in the input, at its `line`.
     pub(crate) fn malformed_at(line: usize, problem: impl std::fmt::Display) -> Self {
-        Self::new(Reason::Malformed, format!("line {line} of the input: {problem}"))
-            .with_data("line", line)
+        Self::new(Reason::Malformed, format!("line {line} of the input: {problem}")).with_line(line)
     }
 
     /// An error of the operating system, met while `doing` something.
@@ -166,26 +188,27 @@ impl ToolError {
             Unsupported => Reason::Unsupported,
             _ => Reason::Io,
         };
-        Self::new(reason, format!("cannot {doing}: {error}"))
+        // An `io::Error` cannot be cloned.
+        let copy = || io::Error::new(error.kind(), error.to_string());
+        let source = error.raw_os_error().map_or_else(copy, io::Error::from_raw_os_error);
+        Self::new(reason, format!("cannot {doing}: {error}")).with_source(source)
     }
 
     /// The same error for another reason, with another message.
     pub(crate) fn recast(self, reason: Reason, message: impl Into<String>) -> Self {
-        let details = self.0.data.details;
-        details
-            .iter()
-            .fold(Self::new(reason, message), |new, (key, value)| new.with_data(key, value))
+        let Body { details, source, .. } = *self.0;
+        Self(Box::new(Body { details, source, ..*Self::new(reason, message).0 }))
     }
 
     /// Names the file that the error is about, in the message and in `data`.
     pub(crate) fn about(mut self, path: &crate::path::TreePath) -> Self {
-        self.0.message.insert_str(0, &format!("{path}: "));
-        self.with_data("path", path.as_str())
+        self.0.message = json::clipped(format!("{path}: {}", self.0.message));
+        self.with_path(path.as_str())
     }
 
-    /// Sets a field of `data` unless a layer that knew better already has.
-    pub(crate) fn or_data(self, key: &str, value: impl Serialize) -> Self {
-        if self.0.data.details.contains_key(key) { self } else { self.with_data(key, value) }
+    /// Sets the path unless a layer that knew better already has.
+    pub(crate) fn or_path(self, path: &str) -> Self {
+        if self.0.details.path.is_some() { self } else { self.with_path(path) }
     }
 }
 
@@ -220,6 +243,13 @@ mod tests {
         let outer = Outer(io::Error::other(inner.clone()));
         assert_eq!(ToolError::from_error(&outer), Some(&inner));
         assert_eq!(ToolError::wrap(&outer), inner);
+    }
+
+    #[test]
+    fn a_failure_of_the_system_is_the_source() {
+        let error = ToolError::io("write", &io::Error::from_raw_os_error(13));
+        let source = error.source().and_then(|source| source.downcast_ref::<io::Error>());
+        assert_eq!(source.and_then(io::Error::raw_os_error), Some(13));
     }
 
     #[test]

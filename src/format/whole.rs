@@ -4,6 +4,7 @@ use super::input::{Input, fault};
 use super::markup::{Language, Run};
 use super::reader::{Above, Context, Kind, Parsed, Role, Span};
 use super::{Format, blocks, label};
+use crate::Advice::AvoidWholeFormat;
 use crate::{Edit, Result};
 
 /// Every fence is taken whole, so that nothing in a listing is read as something else.
@@ -37,7 +38,10 @@ pub(super) fn read(context: &Context<'_>) -> Result<Span> {
         || starts_edit(opener + 1)
         || blocks::is_opener(body.line(opener + 2));
     if is_edit && (!is_about_edits || blocks::is_opener(first_line) || path.ends_with(".md")) {
-        let problem = "this fence holds an edit, not a whole file; send the file's whole text, or leave out `--format whole`";
+        let problem = format!(
+            "this fence holds an edit, not a whole file; send the file's whole text, or \
+             {AvoidWholeFormat}"
+        );
         return Err(fault(opener, problem));
     }
     let edit = Edit::write(path, body.text(opener + 1..closer));

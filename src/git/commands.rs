@@ -72,9 +72,8 @@ impl Workspace<'_> {
         let Some((git, details)) = done.git.as_ref().zip(journal.details(&done.id)) else {
             refuse!(Expired, "what operation {} changed was dropped from the history", done.id);
         };
-        let update = self
-            .reverse(git, &details, journal)
-            .map_err(|error| error.with_data("operation", &done.id))?;
+        let update =
+            self.reverse(git, &details, journal).map_err(|error| error.with_operation(&done.id))?;
         Ok(self.prepared(Some(update), ()))
     }
 

@@ -142,7 +142,7 @@ impl Workspace<'_> {
                      inside that folder"
                 );
                 let error = ToolError::new(Reason::Unsupported, message);
-                return Err(error.with_data("path", path.to_string()));
+                return Err(error.with_path(path.to_string()));
             }
         }
         Ok(())
@@ -160,9 +160,7 @@ impl Workspace<'_> {
         if is_new && ignored.covers(path, false)? {
             let message =
                 format!("git ignores {path}, so it is not committed; `git add -f` it first");
-            return Err(
-                ToolError::new(Reason::Protected, message).with_data("path", path.to_string())
-            );
+            return Err(ToolError::new(Reason::Protected, message).with_path(path.to_string()));
         }
         Ok(())
     }

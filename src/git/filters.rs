@@ -166,6 +166,6 @@ fn failure(path: &BStr) -> impl FnOnce(std::io::Error) -> ToolError {
 fn unsupported(path: &BStr) -> impl FnOnce(gix::Error) -> ToolError {
     move |error| {
         let error = git_error(format_args!("convert {path} as its attributes say"))(error);
-        ToolError::new(Reason::Unsupported, error.message()).with_data("path", path.to_string())
+        ToolError::new(Reason::Unsupported, error.message()).with_path(path.to_string())
     }
 }

@@ -108,7 +108,7 @@ impl Pathspecs {
         let unmatched = self.0.iter().find(|spec| !spec.is_excluded && !spec.has_matched);
         let Some(Pathspec { given: spec, .. }) = unmatched else { return Ok(()) };
         let message = format!("pathspec '{spec}' did not match any file known to git");
-        Err(ToolError::new(Reason::NoFile, message).with_data("path", spec))
+        Err(ToolError::new(Reason::NoFile, message).with_path(spec))
     }
 }
 

@@ -208,7 +208,5 @@ pub(super) fn read(top: &Path, path: &BStr, found: &Stat) -> Result<Vec<u8>> {
 }
 
 fn failure(doing: &'static str, path: &BStr) -> impl FnOnce(io::Error) -> ToolError {
-    move |error| {
-        ToolError::io(format_args!("{doing} {path}"), &error).with_data("path", path.to_string())
-    }
+    move |error| ToolError::io(format_args!("{doing} {path}"), &error).with_path(path.to_string())
 }

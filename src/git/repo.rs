@@ -158,7 +158,7 @@ pub(crate) fn git_error(doing: impl Display) -> impl FnOnce(gix::Error) -> ToolE
             _ if error.is_unsupported() || error.is_validation() => Reason::Unsupported,
             _ => Reason::Io,
         };
-        ToolError::new(reason, format!("cannot {doing}: {}", causes(&error)))
+        ToolError::new(reason, format!("cannot {doing}: {}", causes(&error))).with_source(error)
     }
 }
 

@@ -141,6 +141,6 @@ impl Repo {
         };
         ToolError::new(Reason::NoRef, format!("no branch, tag or commit is called '{given}'{hint}"))
             .with_data("ref", given)
-            .with_data("similar", similar)
+            .with_similar(similar)
     }
 }

@@ -181,9 +181,7 @@ impl Workspace<'_> {
 fn changed_since(paths: &[impl std::fmt::Display]) -> ToolError {
     let message = format!("{} changed since, so nothing was undone", some_of(paths));
     let paths: Vec<String> = paths.iter().map(ToString::to_string).collect();
-    ToolError::new(Reason::UndoConflict, message)
-        .with_data("path", paths.first())
-        .with_data("paths", paths)
+    ToolError::new(Reason::UndoConflict, message).with_data("path", paths.first()).with_paths(paths)
 }
 
 fn expired(path: &TreePath) -> ToolError {

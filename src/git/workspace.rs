@@ -52,7 +52,7 @@ impl<'r> Workspace<'r> {
 
     /// A path that may be written. A tree can hold any bytes as a name, such as `..` or `.git`.
     pub fn admit(&self, path: &BStr) -> Result<TreePath> {
-        let about = |error: ToolError| error.with_data("path", path.to_string());
+        let about = |error: ToolError| error.with_path(path.to_string());
         let admit = || {
             let Ok(text) = path.to_str() else {
                 refuse!(Unsupported, "{path:?} would change, and its name is not UTF-8");

@@ -19,6 +19,7 @@ use std::collections::HashMap;
 use std::io;
 use std::rc::Rc;
 
+use crate::Advice::SetStateDir;
 use crate::sys::store::{Access, StateFile, Store};
 use crate::{Reason, Result, ToolError};
 pub(crate) use compat::needs_upgrade;
@@ -221,10 +222,7 @@ impl<'a> Journal<'a> {
             {
                 ToolError::new(
                     Reason::Denied,
-                    format!(
-                        "cannot write the state at {path}: {error}; choose another folder with \
-                         --state-dir"
-                    ),
+                    format!("cannot write the state at {path}: {error}; {SetStateDir}"),
                 )
             }
             Fault::Io(error) => ToolError::io(format_args!("keep the state at {path}"), &error),

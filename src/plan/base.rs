@@ -125,11 +125,12 @@ impl Planner<'_> {
             Reason::Stale,
             format!("the file has changed since version {}, and {problem}; {advice}", base.id),
         );
+        // It is null for a file that is gone.
         let error = error
             .about(path)
-            .with_data("base", &base.id)
+            .with_base(&base.id)
             .with_data("present", present.map(|blob| self.id_of(&blob.bytes)));
-        diff.into_iter().fold(error, |error, diff| error.with_data("diff", diff))
+        diff.into_iter().fold(error, |error, diff| error.with_diff(diff))
     }
 
     fn id_of(&self, bytes: &[u8]) -> FileId {
@@ -189,7 +190,7 @@ pub(super) fn explain_miss(
         id.as_str(),
         shown.join(" ")
     );
-    miss.recast(Reason::NoMatch, message).with_data("matched_version", id).with_data("diff", diff)
+    miss.recast(Reason::NoMatch, message).with_matched_version(id).with_diff(diff)
 }
 
 /// The diff from an earlier version of a file to its present bytes.

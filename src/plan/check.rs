@@ -45,7 +45,7 @@ pub(super) fn syntax<'a>(
     match &refusals[..] {
         [] => Ok(warnings),
         [only] => Err(only.clone()),
-        [first, more @ ..] => Err(first.clone().with_data("more", more)),
+        [first, more @ ..] => Err(first.clone().with_more(more)),
     }
 }
 

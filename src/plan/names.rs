@@ -59,7 +59,7 @@ impl Planner<'_> {
              `force`",
             path.as_str()
         );
-        Err(ToolError::new(Reason::Malformed, message).with_data("similar", Vec::from_iter(likely)))
+        Err(ToolError::new(Reason::Malformed, message).with_similar(Vec::from_iter(likely)))
     }
 }
 

@@ -26,7 +26,7 @@ impl Planner<'_> {
         let Some((path, line)) = found else { return miss };
         let message =
             format!("{}. {path} has that text at line {line}, so check the path", miss.message());
-        miss.recast(Reason::NoMatch, message).with_data("found_in", path.as_str())
+        miss.recast(Reason::NoMatch, message).with_found_in(path.as_str())
     }
 
     fn find_in_other_file(
@@ -68,7 +68,7 @@ fn missing_text(miss: &ToolError, edit: &Edit) -> Option<(Vec<u8>, bool)> {
         _ if miss.reason() != Reason::NoMatch => return None,
         Edit::Replace(edit) if !edit.regex => (edit.old.to_vec(), edit.whole_lines),
         Edit::Hunks { hunks, .. } => {
-            (Sides::of(&hunks.get(miss.data::<usize>("hunk")?)?.body).ok()?.old, true)
+            (Sides::of(&hunks.get(miss.details().hunk?)?.body).ok()?.old, true)
         }
         _ => return None,
     };

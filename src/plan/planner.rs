@@ -109,7 +109,7 @@ impl<'a> Planner<'a> {
                     }
                 }
                 Err(error) => {
-                    let error = error.or_data("path", edit.path()).with_data("edit", index);
+                    let error = error.or_path(edit.path()).with_edit(index);
                     match self.is_skippable(&error) {
                         true => skipped.push(Skipped::edit(index, error)),
                         false => failures.push(self.name_other_file(error, edit)),
@@ -128,7 +128,7 @@ impl<'a> Planner<'a> {
         match (failures.next(), failures.as_slice()) {
             (None, _) => monitor.step(Stage::Planning, edits.len(), edits.len()),
             (Some(only), []) => Err(only),
-            (Some(first), more) => Err(first.with_data("more", more)),
+            (Some(first), more) => Err(first.with_more(more)),
         }
     }
 

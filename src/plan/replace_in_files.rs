@@ -62,7 +62,7 @@ impl Planner<'_> {
                     ),
                 }
             });
-            let count = count.map_err(|error| match error.data::<String>("path") {
+            let count = count.map_err(|error| match &error.details().path {
                 Some(_) => error,
                 None => error.about(&file.path),
             })?;
@@ -199,5 +199,5 @@ fn check_total(edit: &ReplaceInFiles, files: usize, counts: &[(&Resolved, usize)
     let reason = if total < expected { Reason::NoMatch } else { Reason::Ambiguous };
     let counts =
         BTreeMap::from_iter(counts.iter().map(|(file, count)| (file.path.as_str(), count)));
-    Err(ToolError::new(reason, message).with_data("occurrences", total).with_data("counts", counts))
+    Err(ToolError::new(reason, message).with_occurrences(total).with_data("counts", counts))
 }

@@ -200,7 +200,7 @@ impl Overlay<'_> {
             paths => format!("did you mean {}?", paths.join(" or ")),
         };
         let error = ToolError::new(Reason::NoFile, format!("{path} does not exist; {advice}"));
-        error.with_data("path", path.as_str()).with_data("similar", similar)
+        error.with_path(path.as_str()).with_similar(similar)
     }
 
     /// Up to three files with a like name or path. The folders on the way are searched first.

@@ -24,13 +24,13 @@ impl Skipped {
 
     /// The hunk that `refusal` is about, of an edit whose other hunks landed.
     pub fn hunk(index: usize, path: &TreePath, refusal: ToolError) -> Self {
-        let refusal = refusal.about(path).with_data("edit", index);
-        Self { edit: index, hunk: refusal.data("hunk"), refusal }
+        let refusal = refusal.about(path).with_edit(index);
+        Self { edit: index, hunk: refusal.details().hunk, refusal }
     }
 
     fn warning(&self) -> String {
-        let path: String = self.refusal.data("path").unwrap_or_default();
-        let [line, _]: [usize; 2] = self.refusal.data("lines").unwrap_or_default();
+        let path = self.refusal.details().path.as_deref().unwrap_or_default();
+        let [line, _] = self.refusal.details().lines.unwrap_or_default();
         let hunk = self.hunk.map(|hunk| format!("hunk {} of ", hunk + 1)).unwrap_or_default();
         format!(
             "{path}: {hunk}edit {} was skipped as already applied, since its new text is at line \

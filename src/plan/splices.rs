@@ -7,7 +7,7 @@ use crate::text::lines::Lines;
 use crate::text::splice;
 
 /// One replacement in a file's old bytes.
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, serde::Serialize, serde::Deserialize)]
 #[non_exhaustive]
 pub struct Splice {
     /// The bytes that go.
@@ -21,7 +21,7 @@ pub struct Splice {
 }
 
 /// A place in a text. A BOM takes up no column.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, serde::Serialize, serde::Deserialize)]
 #[non_exhaustive]
 pub struct Position {
     /// The line, counted from 1.

@@ -123,7 +123,7 @@ impl Planner<'_> {
                     return Err(if resolved.is_sensitive {
                         error
                     } else {
-                        error.with_data("diff", changes(path, left.into(), &present))
+                        error.with_diff(changes(path, left.into(), &present))
                     });
                 }
             }

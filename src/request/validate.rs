@@ -5,7 +5,8 @@ use crate::error::refuse;
 use crate::{Reason, Result, ToolError};
 
 /// The sizes past which the answer is a quick `too_large`.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, serde::Serialize, serde::Deserialize)]
+#[serde(default, deny_unknown_fields)]
 #[non_exhaustive]
 pub struct Limits {
     /// The size of a file, before and after its edits. 1 GiB by default.
@@ -21,6 +22,12 @@ impl Default for Limits {
         Self { file_bytes: 1 << 30, request_bytes: 64 << 20, edits: 100_000 }
     }
 }
+
+crate::setters::setters!(Limits {
+    with_file_bytes(file_bytes: u64);
+    with_request_bytes(request_bytes: usize);
+    with_edits(edits: usize);
+});
 
 impl Limits {
     pub(crate) fn check_request_size(&self, bytes: usize) -> Result<()> {
@@ -57,7 +64,7 @@ impl Request {
             }
         }
         self.edits.iter().enumerate().try_for_each(|(index, edit)| {
-            validate(edit).map_err(|e| e.with_data("path", edit.path()).with_data("edit", index))
+            validate(edit).map_err(|e| e.with_path(edit.path()).with_edit(index))
         })
     }
 }

@@ -149,7 +149,7 @@ impl Ledger {
         }
         let path = first_refused.unwrap_or_default();
         refuse_if_any(&format!("{path} is reserved"), conflicts)
-            .map_err(|error| error.with_data("path", path.as_str()))?;
+            .map_err(|error| error.with_path(path.as_str()))?;
         Ok(warnings)
     }
 

@@ -17,15 +17,18 @@ pub(crate) use stored::ReservationStore;
 pub(crate) const ANONYMOUS: &str = "anonymous";
 
 /// The paths that an agent asks to hold.
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
 #[non_exhaustive]
 pub struct Reserve {
     /// Globs, which start where a request's paths do. `**` spans folders, and the name of a folder
     /// covers all that is in it.
     pub patterns: Vec<String>,
     /// How long to hold them. 15 minutes by default.
+    #[serde(default = "default_ttl")]
     pub ttl: Duration,
     /// Whether other agents' writes are refused, as by default, or only warned about.
+    #[serde(default = "default_exclusive")]
     pub exclusive: bool,
     /// Why, for other agents to read.
     pub reason: Option<String>,
@@ -33,16 +36,38 @@ pub struct Reserve {
     pub agent: Option<String>,
 }
 
+crate::setters::setters!(Reserve {
+    with_ttl(ttl: Duration);
+    with_exclusive(exclusive: bool);
+    with_reason(reason? impl Into<String>);
+    with_agent(agent? impl Into<String>);
+});
+
 impl Reserve {
     /// Asks for `patterns` exclusively, for 15 minutes.
     pub fn new(patterns: impl IntoIterator<Item = impl Into<String>>) -> Self {
         let patterns = patterns.into_iter().map(Into::into).collect();
-        Self { patterns, ttl: Duration::from_mins(15), exclusive: true, reason: None, agent: None }
+        Self {
+            patterns,
+            ttl: default_ttl(),
+            exclusive: default_exclusive(),
+            reason: None,
+            agent: None,
+        }
     }
 }
 
+fn default_ttl() -> Duration {
+    Duration::from_mins(15)
+}
+
+fn default_exclusive() -> bool {
+    true
+}
+
 /// The reservations that an agent gives up.
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
 #[non_exhaustive]
 pub struct Release {
     /// Their ids, or `None` for all that the agent holds.
@@ -50,6 +75,10 @@ pub struct Release {
     /// Who asks. The engine's own agent name overrides it.
     pub agent: Option<String>,
 }
+
+crate::setters::setters!(Release {
+    with_agent(agent? impl Into<String>);
+});
 
 impl Release {
     /// Gives up the reservations with these ids.
@@ -74,6 +103,7 @@ pub struct Reservation {
     /// The glob, from the top of the work tree.
     pub path_pattern: String,
     /// Whether other agents' writes are refused, or only warned about.
+    #[serde(default = "default_exclusive")]
     pub exclusive: bool,
     /// Why it is held.
     pub reason: Option<String>,

@@ -8,6 +8,7 @@ use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
 use super::ledger::{Hold, Ledger};
+use crate::Advice::SetStateDir;
 use crate::error::refuse;
 use crate::sys::store::{Access, Store};
 use crate::{Reason, Result, ToolError};
@@ -89,8 +90,7 @@ impl ReservationStore<'_> {
         let doing = format!("keep reservations at {}", self.0.describe(FILES[0]));
         match error.kind() {
             PermissionDenied | ReadOnlyFilesystem | NotADirectory | AlreadyExists | NotFound => {
-                let advice = "choose another folder with --state-dir";
-                ToolError::new(Reason::Denied, format!("cannot {doing}: {error}; {advice}"))
+                ToolError::new(Reason::Denied, format!("cannot {doing}: {error}; {SetStateDir}"))
             }
             _ => ToolError::io(doing, error),
         }

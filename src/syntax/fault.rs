@@ -60,5 +60,5 @@ fn describe(source: Source<'_>, offset: usize, problem: Option<&str>) -> ToolErr
             message += &format!("\n{mark}{number:>3}: {cut}{content}");
         }
     }
-    ToolError::new(Reason::Syntax, message).with_data("line", line).with_data("column", column)
+    ToolError::new(Reason::Syntax, message).with_line(line).with_column(column)
 }

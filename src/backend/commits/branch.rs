@@ -8,6 +8,7 @@ use gix::bstr::ByteSlice;
 use super::address::Address;
 use super::extras::Extras;
 use super::store::{Draft, Entry, Kind, Node, Revision, Target};
+use crate::Advice::SetStart;
 use crate::backend::Settings;
 use crate::error::refuse;
 use crate::git::{Repo, Walk, git_error};
@@ -55,7 +56,7 @@ impl Branch {
         let (name, top) = (&self.address.branch, top.display().to_string());
         let message =
             format!("the branch '{name}' is checked out at {top}; edit it there, or name another");
-        Err(ToolError::new(Reason::BranchInUse, message).with_data("worktree", top))
+        Err(ToolError::new(Reason::BranchInUse, message).with_worktree(top))
     }
 
     /// Stores the draft as a commit. No ref moves.
@@ -147,7 +148,7 @@ impl Extras for Branch {
             if head.is_none() && has_branches().is_some() {
                 refuse!(
                     NoRef,
-                    "{} does not exist, and HEAD has no commit to start it at; give --from",
+                    "{} does not exist, and HEAD has no commit to start it at; {SetStart}",
                     self.address
                 );
             }

@@ -270,7 +270,7 @@ impl Snapshot for CommitSnapshot<'_> {
         self.lock = None;
         let key = record.key.as_ref().map(|keyed| &keyed.key);
         let mut receipt = result.map_err(|error| match key {
-            Some(key) if error.error_type() == ErrorType::Transient => error.with_data("key", key),
+            Some(key) if error.error_type() == ErrorType::Transient => error.with_key(key),
             _ => error,
         })?;
         receipt.warnings.extend(noted.err().map(|error| {
@@ -294,5 +294,5 @@ fn unfinished(error: ToolError, receipt: &Receipt, record: &Record) -> ToolError
     let message = format!("the change is committed as {commit}, but {}{advice}", error.message());
     let (reason, is_recoverable) = (error.reason(), error.is_recoverable());
     let error = error.recast(reason, message).with_recoverable(is_recoverable);
-    error.with_data("commit", commit).with_data("operation", &receipt.id)
+    error.with_commit(commit).with_data("operation", &receipt.id)
 }

@@ -68,7 +68,8 @@ impl Journaled {
                 Ok((record.id, prepared))
             }
             Err(error) => {
-                let named = error.data::<Vec<TreePath>>("paths").unwrap_or_default().into_iter();
+                let named =
+                    error.details().paths.iter().flatten().flat_map(|it| TreePath::parse(it));
                 guard.record_refusal(
                     record.refused(error.reason(), named.filter(|it| it.is_inside(self.root()))),
                 );

@@ -6,6 +6,7 @@ use std::collections::HashSet;
 use super::Journaled;
 use super::guard::{UNFINISHED, WriteGuard};
 use super::recorded::JournalRecord;
+use crate::Advice::TargetABranch;
 use crate::backend::{
     Access, Backend, Files, Job, Lookup, Operations, Recorded, Snapshot, Written,
 };
@@ -69,8 +70,7 @@ impl Snapshot for JournalSnapshot<'_> {
         if self.backend.is_bare {
             refuse!(
                 Protected,
-                "this is a bare repository, whose files no request may touch; name a target \
-                 such as branch:NAME"
+                "this is a bare repository, whose files no request may touch; {TargetABranch}"
             );
         }
         Ok(Vec::from_iter(match (self.access == Access::DryRun).then(|| self.journal()) {

@@ -66,7 +66,7 @@ fn fail(error: ToolError, as_json: bool) -> ExitCode {
         ErrorType::Transient => 7,
         _ => 1,
     };
-    let _ = Reply::new(error).print(as_json);
+    let _ = Reply::new(error.reworded(output::advice)).print(as_json);
     ExitCode::from(status)
 }
 

@@ -4,7 +4,7 @@ use std::borrow::Cow;
 use std::io::{self, BufWriter, IsTerminal, Write};
 
 use anstyle::{AnsiColor, Style};
-use gixedit::ToolError;
+use gixedit::{Advice, ToolError};
 use serde::Serialize;
 
 pub const PLAIN: Style = Style::new();
@@ -147,11 +147,27 @@ pub fn count(number: usize, noun: &str) -> String {
     format!("{number} {noun}{}", if number == 1 { "" } else { "s" })
 }
 
+/// Words the library's advice with the command line's flags.
+pub fn advice(advice: Advice) -> Option<&'static str> {
+    Some(match advice {
+        Advice::SetApiUrl => "give the server's address as --api-url",
+        Advice::AllowHttp => "use https, or --allow-http",
+        Advice::SetStart => "give --from",
+        Advice::SetStateDir => "choose another folder with --state-dir",
+        Advice::TargetABranch => "use --target branch:NAME",
+        Advice::EnterRepository => "run `git init`, or use -C",
+        Advice::Publish => "--publish on pr:",
+        Advice::Recover => "run `gixedit log`, which finishes it or takes it back",
+        Advice::UseWholeFormat => "write such listings as whole files with `--format whole`",
+        Advice::AvoidWholeFormat => "leave out `--format whole`",
+        _ => return None,
+    })
+}
+
 impl Show for ToolError {
     fn show(&self, console: &mut Console) -> io::Result<()> {
         let stderr = &mut console.err;
-        let more: Vec<ToolError> = self.data("more").unwrap_or_default();
-        for error in std::iter::once(self).chain(&more) {
+        for error in std::iter::once(self).chain(self.details().more.iter().flatten()) {
             stderr.line(RED, &printable(&error.to_string()))?;
             if let Some(nearest) = error.nearest() {
                 stderr.line(
@@ -160,10 +176,10 @@ impl Show for ToolError {
                 )?;
                 nearest.text.lines().try_for_each(|line| stderr.line(PLAIN, line))?;
             } else if let Some(preview) =
-                error.data::<String>("preview").filter(|preview| !preview.is_empty())
+                error.details().preview.as_ref().filter(|preview| !preview.is_empty())
             {
                 stderr.line(DIM, "The file starts:")?;
-                stderr.line(PLAIN, &preview)?;
+                stderr.line(PLAIN, preview)?;
             }
         }
         Ok(())

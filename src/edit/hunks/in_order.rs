@@ -183,8 +183,7 @@ fn near_anchor(
         .filter(|line| !line.is_blank())
         .map(|line| columns(line.indent()));
     if depths.next().is_some_and(|own| depths.all(|depth| depth > own)) {
-        refusal =
-            refusal.with_data("candidates", [context.document.line_number(found.range.start)]);
+        refusal = refusal.with_candidates([context.document.line_number(found.range.start)]);
     }
     Place::unless_applied(context, refusal).map(Some)
 }

@@ -72,7 +72,7 @@ impl HunkQuery<'_> {
 
     /// Adds the hunk's index to `error`.
     fn tag_error(&self, error: ToolError) -> ToolError {
-        error.or_data("hunk", self.index)
+        if error.details().hunk.is_some() { error } else { error.with_hunk(self.index) }
     }
 }
 
@@ -118,7 +118,7 @@ pub(super) fn place(
     place_as_written(document, options, style, hunks).or_else(|miss| {
         let Some((last, earlier)) = hunks.split_last() else { return Err(miss) };
         let last_missed =
-            miss.reason() == Reason::NoMatch && miss.data("hunk") == Some(earlier.len());
+            miss.reason() == Reason::NoMatch && miss.details().hunk == Some(earlier.len());
         match past_end::without_blank_line(last).filter(|_| last_missed && !options.exact) {
             Some(last) => place_as_written(document, options, style, &[earlier, &[last]].concat())
                 .map_err(|error| if error.reason() == Reason::NoMatch { miss } else { error }),

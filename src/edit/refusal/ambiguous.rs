@@ -37,13 +37,13 @@ pub(in crate::edit) fn ambiguous(
     let message =
         format!("{what} fits {count} places (at line {}{more}); {remedy}", named.join(", "));
     let lines: Vec<usize> = candidates.iter().map(|candidate| candidate.line).collect();
-    let error = ToolError::new(Reason::Ambiguous, message).with_data("candidates", lines);
+    let error = ToolError::new(Reason::Ambiguous, message).with_candidates(lines);
     if context.options.is_sensitive {
         return error;
     }
     let margin = if candidates.len() > MAX_NAMED { 1 } else { 2 };
     let excerpts: Vec<String> = candidates.iter().map(|it| it.excerpt(context, margin)).collect();
-    error.with_data("preview", excerpts.join("\n\n"))
+    error.with_preview(excerpts.join("\n\n"))
 }
 
 struct Candidate<'a> {

@@ -4,6 +4,7 @@ use std::ops::Range;
 
 use super::with_preview;
 use crate::edit::context::EditContext;
+use crate::error::Suggestion;
 use crate::locate::indent::{Pair, Reindent};
 use crate::locate::layout::{Block, KeyedLines, OpenEnds};
 use crate::locate::{Numbering, Query, Tier, difference, nearest};
@@ -14,13 +15,6 @@ use crate::{Nearest, Reason, ToolError};
 const MAX_NEAREST_BYTES: usize = 8 * 1024;
 /// A new text this long is unlikely to be in the file by chance.
 const TELLING_LENGTH: usize = 12;
-
-/// A missed edit, with the file's own context in place of the misremembered one.
-#[derive(serde::Serialize)]
-pub(in crate::edit) struct Suggestion {
-    pub old: String,
-    pub new: String,
-}
 
 /// The old text, which `what` names, is nowhere in `window`.
 pub(in crate::edit) fn missed(
@@ -78,13 +72,13 @@ impl<'a> Miss<'a> {
                     lines[0]
                 );
                 let error = ToolError::new(Reason::AlreadyApplied, message);
-                if self.is_in_place(range) { error.with_data("lines", lines) } else { error }
+                if self.is_in_place(range) { error.with_lines(lines) } else { error }
             }
             None => ToolError::new(Reason::NoMatch, format!("{what} is not there: {advice}")),
         };
         let error = with_preview(error, context.document, context.options);
-        let error = nearest.into_iter().fold(error, |error, it| error.with_data("nearest", it));
-        suggestion.into_iter().fold(error, |error, it| error.with_data("suggestion", it))
+        let error = nearest.into_iter().fold(error, |error, it| error.with_nearest(it));
+        suggestion.into_iter().fold(error, |error, it| error.with_suggestion(it))
     }
 
     /// Whether the new text at `applied` stands where the old one stood. It may instead be there

@@ -7,8 +7,9 @@ use std::ops::Range;
 
 use encoding_rs::Encoding;
 
+pub(super) use crate::error::Suggestion;
 pub(super) use ambiguous::{MAX_CANDIDATES, ambiguous};
-pub(super) use miss::{Miss, Suggestion, missed, only_place_of_new, widened_until_unique};
+pub(super) use miss::{Miss, missed, only_place_of_new, widened_until_unique};
 
 use super::context::{EditContext, FileOptions};
 use super::document::Document;
@@ -23,7 +24,7 @@ pub(super) fn with_preview(
     if options.is_sensitive {
         return error;
     }
-    error.with_data("preview", numbered(document.original().bytes, PREVIEW_LINES))
+    error.with_preview(numbered(document.original().bytes, PREVIEW_LINES))
 }
 
 pub(super) fn out_of_range(
@@ -35,7 +36,7 @@ pub(super) fn out_of_range(
     let plural = if total == 1 { "" } else { "s" };
     let error =
         ToolError::new(Reason::OutOfRange, format!("{problem}; the file has {total} line{plural}"));
-    with_preview(error.with_data("total_lines", total), document, options)
+    with_preview(error.with_total_lines(total), document, options)
 }
 
 pub(super) fn binary() -> ToolError {
@@ -67,12 +68,12 @@ pub(super) fn already_applied(context: &EditContext<'_>, range: &Range<usize>) -
          apply it again, set `force`",
         lines[0]
     );
-    ToolError::new(Reason::AlreadyApplied, message).with_data("lines", lines)
+    ToolError::new(Reason::AlreadyApplied, message).with_lines(lines)
 }
 
 /// Whether `error` shows where its edit's new text stands, and no place that may be meant instead.
 pub(crate) fn is_surely_applied(error: &ToolError) -> bool {
     error.reason() == Reason::AlreadyApplied
-        && error.data::<[usize; 2]>("lines").is_some()
-        && error.data::<Vec<usize>>("candidates").is_none()
+        && error.details().lines.is_some()
+        && error.details().candidates.is_none()
 }

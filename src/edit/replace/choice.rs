@@ -17,14 +17,14 @@ pub(super) fn choose<T>(
     range_of: impl Fn(&T) -> &Range<usize>,
 ) -> Result<Vec<T>> {
     if let Some(wanted) = edit.occurrence {
-        let mut count = 0;
+        let mut count = 0_usize;
         let found = matches.inspect(|_| count += 1).nth(wanted - 1);
         return found.map(|found| vec![found]).ok_or_else(|| {
             let message = format!(
                 "`occurrence` is {wanted}, but the last occurrence of the old text is number \
                  {count}"
             );
-            let error = ToolError::new(Reason::OutOfRange, message).with_data("occurrences", count);
+            let error = ToolError::new(Reason::OutOfRange, message).with_occurrences(count);
             with_preview(error, context.document, context.options)
         });
     }
@@ -75,5 +75,5 @@ fn check_count(edit: &Replace, count: usize) -> Result<()> {
         "the edit expects {expected} occurrences of the old text, but the file has {count}; \
          correct the number or the text"
     );
-    Err(ToolError::new(reason, message).with_data("occurrences", count))
+    Err(ToolError::new(reason, message).with_occurrences(count))
 }

@@ -72,7 +72,7 @@ fn ambiguous(
         found.len(),
         places.join(", ")
     );
-    ToolError::new(Reason::Ambiguous, message).with_data("candidates", lines)
+    ToolError::new(Reason::Ambiguous, message).with_candidates(lines)
 }
 
 /// Joins the first of `names`, and says how many more there are.

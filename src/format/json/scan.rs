@@ -183,5 +183,5 @@ fn locate(input: &Input<'_>, source: &[u8], Problem { item, error }: Problem) ->
         field.and_then(|field| memchr::memmem::find(culprit, field.as_bytes())).unwrap_or(0);
     let located =
         fault(input.position_at(input.range_of(culprit).start + within).line, error.message());
-    item.into_iter().fold(located, |error, item| error.with_data("edit", item))
+    item.into_iter().fold(located, |error, item| error.with_edit(item))
 }

@@ -3,6 +3,7 @@
 use std::collections::HashSet;
 
 use super::span::{Aside, Parsed};
+use crate::Advice::UseWholeFormat;
 use crate::format::call::LineCounting;
 use crate::format::diff::Series;
 use crate::format::input::fault;
@@ -102,7 +103,7 @@ impl Output {
         if let Some((line, path)) = self.listings.first() {
             let problem = format_args!(
                 "there is no edit, only a listing of {path}, which may be just an illustration; \
-                 send edits, or write such listings as whole files with `--format whole`"
+                 send edits, or {UseWholeFormat}"
             );
             return fault(*line, problem);
         }

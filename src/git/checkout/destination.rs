@@ -90,8 +90,7 @@ impl Repo {
         let Some((_, top)) = elsewhere else { return Ok(()) };
         let message =
             format!("'{}' is already used by the work tree at {}", new.describe(), top.display());
-        Err(ToolError::new(Reason::BranchInUse, message)
-            .with_data("worktree", top.to_string_lossy()))
+        Err(ToolError::new(Reason::BranchInUse, message).with_worktree(top.to_string_lossy()))
     }
 
     fn drop_markers(&self, changes: &mut RefChanges) -> Result<()> {

@@ -187,7 +187,8 @@ impl Merge<'_, '_> {
             }
         );
         let paths: BTreeSet<_> = changed.iter().chain(&untracked).collect();
-        Err(ToolError::new(Reason::LocalChanges, message).with_data("paths", paths))
+        Err(ToolError::new(Reason::LocalChanges, message)
+            .with_paths(Vec::from_iter(paths.into_iter().cloned())))
     }
 }
 
@@ -216,7 +217,7 @@ impl Workspace<'_> {
 pub(in crate::git) fn unresolved(paths: &[BString]) -> ToolError {
     let message = format!("you need to resolve the conflicts in {} first", some_of(paths));
     let paths: Vec<String> = paths.iter().map(ToString::to_string).collect();
-    ToolError::new(Reason::LocalChanges, message).with_data("paths", paths)
+    ToolError::new(Reason::LocalChanges, message).with_paths(paths)
 }
 
 #[cfg(test)]

@@ -17,11 +17,11 @@ use crate::error::refuse;
 /// use gixedit::Checkout;
 ///
 /// let switch = Checkout::new("main");
-/// let mut branch_off = Checkout::new_branch("fix");
-/// branch_off.revision = Some("origin/main".into());
+/// let branch_off = Checkout::new_branch("fix").with_revision("origin/main");
 /// let discard_changes = Checkout::paths(["src/*.rs"]);
 /// ```
-#[derive(Clone, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, serde::Serialize, serde::Deserialize)]
+#[serde(default, deny_unknown_fields)]
 #[non_exhaustive]
 pub struct Checkout {
     /// A branch, a tag, any other revision, `-` for the one before, or the name of one remote's
@@ -38,6 +38,14 @@ pub struct Checkout {
     /// Give the same reply, but write nothing.
     pub dry_run: bool,
 }
+
+crate::setters::setters!(Checkout {
+    with_revision(revision? impl Into<String>);
+    with_paths(paths: Vec<String>);
+    with_detach(detach: bool);
+    with_force(force: bool);
+    with_dry_run(dry_run: bool);
+});
 
 impl Checkout {
     /// Switches to a branch or any other revision.

@@ -104,9 +104,7 @@ pub(crate) trait FileSystem: Send + Sync {
 
 /// For `map_err`: a failure while `doing` something to `path`.
 pub(crate) fn failure(doing: &str, path: &TreePath) -> impl FnOnce(io::Error) -> ToolError {
-    move |error| {
-        ToolError::io(format_args!("{doing} {path}"), &error).with_data("path", path.as_str())
-    }
+    move |error| ToolError::io(format_args!("{doing} {path}"), &error).with_path(path.as_str())
 }
 
 /// One at a time, since two threads may have two spellings of one name.

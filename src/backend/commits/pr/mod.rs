@@ -79,8 +79,8 @@ impl Pr {
     fn detach_at(&self, commit: &str) -> Result<PathBuf> {
         let checkout = Checkout { detach: true, ..Checkout::new(commit) };
         if let Some(top) = self.linked.top() {
-            let failure = |error: ToolError| match error.data::<Vec<String>>("paths") {
-                Some(paths) if error.reason() == Reason::LocalChanges => in_the_way(&top, &paths),
+            let failure = |error: ToolError| match &error.details().paths {
+                Some(paths) if error.reason() == Reason::LocalChanges => in_the_way(&top, paths),
                 _ => error,
             };
             return self.check_out(&top, &checkout).map_err(failure).map(|()| top);
@@ -99,9 +99,7 @@ impl Pr {
 fn in_the_way(top: &Path, paths: &[String]) -> ToolError {
     let top = top.display().to_string();
     let message = format!("uncommitted work in {top} is in the way; commit or discard it first");
-    ToolError::new(Reason::LocalChanges, message)
-        .with_data("worktree", top)
-        .with_data("paths", paths)
+    ToolError::new(Reason::LocalChanges, message).with_worktree(top).with_paths(paths)
 }
 
 impl Target for Pr {

@@ -2,16 +2,20 @@
 
 use std::io;
 
-use gixedit::Result;
 use gixedit::target::Finding;
+use gixedit::{Advice, Result};
 use serde::Serialize;
 
 use crate::global::Global;
-use crate::output::{BOLD, Console, GREEN, PLAIN, Reply, Show, YELLOW};
+use crate::output::{BOLD, Console, GREEN, PLAIN, Reply, Show, YELLOW, advice};
 
 /// A missing piece is the answer and no failure, since few users need them all.
 pub fn run(global: &Global) -> Result<Reply> {
-    Ok(Reply::new(Report { checks: global.open()?.doctor() }))
+    let mut checks = global.open()?.doctor();
+    for text in checks.iter_mut().flat_map(|it| it.fix.iter_mut().chain([&mut it.detail])) {
+        *text = Advice::reword(text, advice);
+    }
+    Ok(Reply::new(Report { checks }))
 }
 
 #[derive(Serialize)]

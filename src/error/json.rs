@@ -1,16 +1,67 @@
-//! Keeps an error within 16 KiB, giving up the least useful detail first.
+//! An error's JSON, which stays within 16 KiB by giving up the least useful detail first.
 
+use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 
-use super::Body;
+use super::{ErrorType, Reason, ToolError};
 
 /// One byte short of 16 KiB, so that a line end fits too.
 const LIMIT: usize = 16 * 1024 - 1;
 /// Text that is this short is never worth cutting.
 const SHORT: usize = 256;
 
-pub(super) fn shrink_to_limit(body: &mut Body) {
-    while size(body) > LIMIT && (shed_later_failure(&mut body.data.details) || shed_text(body)) {}
+#[derive(PartialEq, Serialize, Deserialize)]
+pub(super) struct Json {
+    #[serde(rename = "type")]
+    error_type: ErrorType,
+    message: String,
+    recoverable: bool,
+    pub data: Data,
+}
+
+#[derive(PartialEq, Serialize, Deserialize)]
+pub(super) struct Data {
+    reason: Reason,
+    #[serde(flatten)]
+    pub details: Map<String, Value>,
+}
+
+impl Json {
+    pub fn of(ToolError(error): &ToolError) -> Self {
+        let details = serde_json::to_value(&error.details).and_then(serde_json::from_value);
+        let mut json = Self {
+            error_type: error.reason.error_type(),
+            message: error.message.clone(),
+            recoverable: error.recoverable,
+            data: Data { reason: error.reason, details: details.unwrap_or_default() },
+        };
+        while size(&json) > LIMIT
+            && (shed_later_failure(&mut json.data.details) || shed_text(&mut json))
+        {}
+        json
+    }
+}
+
+impl Serialize for ToolError {
+    fn serialize<S: serde::Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        Json::of(self).serialize(serializer)
+    }
+}
+
+impl<'de> Deserialize<'de> for ToolError {
+    fn deserialize<D: serde::Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        let Json { message, recoverable, data, .. } = Json::deserialize(deserializer)?;
+        let error = Self::new(data.reason, message).with_recoverable(recoverable);
+        Ok(data.details.iter().fold(error, |error, (key, value)| error.with_data(key, value)))
+    }
+}
+
+/// A message that leaves room for the rest of the JSON.
+pub(super) fn clipped(mut message: String) -> String {
+    while message.len() > LIMIT - SHORT {
+        halve_text(&mut message, "…");
+    }
+    message
 }
 
 fn size(value: &impl serde::Serialize) -> usize {
@@ -20,13 +71,13 @@ fn size(value: &impl serde::Serialize) -> usize {
 /// Thins out `more`: first previews, then passages from the back, then whole entries.
 fn shed_later_failure(details: &mut Map<String, Value>) -> bool {
     let Some(Value::Array(more)) = details.get_mut("more") else { return false };
-    let mut drop_last = |key: &str| {
+    let drop_last = |key: &str| {
         more.iter_mut().rev().any(|error| {
             let data = error.get_mut("data").and_then(Value::as_object_mut);
             data.is_some_and(|data| data.shift_remove(key).is_some())
         })
     };
-    if drop_last("preview") || drop_last("nearest") {
+    if ["preview", "suggestion", "nearest"].into_iter().any(drop_last) {
         return true;
     }
     more.pop().inspect(|_| note_omitted(details, "more", 1)).is_some()
@@ -40,17 +91,22 @@ fn note_omitted(details: &mut Map<String, Value>, key: &str, count: usize) {
     }
 }
 
-/// Halves the largest part. `nearest` goes last, since it is of use only when whole.
-fn shed_text(body: &mut Body) -> bool {
+/// Halves the largest part. `suggestion` and `nearest` go last, since they are of use only when whole.
+fn shed_text(body: &mut Json) -> bool {
     let details = &mut body.data.details;
-    let largest = details.iter_mut().filter(|(key, _)| *key != "nearest");
+    let largest =
+        details.iter_mut().filter(|(key, _)| !matches!(key.as_str(), "nearest" | "suggestion"));
     match largest.max_by_key(|(_, value)| size(&**value)) {
         Some((key, value)) if size(value) > SHORT.max(body.message.len()) => {
             let key = key.clone();
             halve(value).inspect(|&count| note_omitted(details, &key, count));
         }
         _ if body.message.len() > SHORT => halve_text(&mut body.message, "…"),
-        _ => return clip_nearest(details) || drop_any(details),
+        _ => {
+            return details.shift_remove("suggestion").is_some()
+                || clip_nearest(details)
+                || drop_any(details);
+        }
     }
     true
 }
@@ -88,7 +144,7 @@ fn halve_text(text: &mut String, mark: &str) {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::{Nearest, Reason, ToolError};
+    use crate::Nearest;
 
     fn miss(text: String) -> ToolError {
         let nearest = Nearest { lines: [1, 2], text, difference: "line 1".into(), clipped: false };
