@@ -191,15 +191,15 @@ fn worst_cases(c: &mut Criterion) {
     }
 }
 
-/// A reply of 100 edits in each format, detected and parsed.
-fn parsers(c: &mut Criterion) {
+/// A reply of `count` edits in each format.
+fn replies(count: usize) -> [(Format, String); 5] {
     let new = TARGET.replace("30", "60");
     let signed = |sign: char, text: &str| {
         text.lines().map(|line| format!("{sign}{line}\n")).collect::<String>()
     };
     let hunk = signed('-', TARGET) + &signed('+', &new);
     let each = |edit: &dyn Fn(String) -> String, between: &str| {
-        (0..100).map(|n| edit(format!("src/f{n}.rs"))).collect::<Vec<_>>().join(between)
+        (0..count).map(|n| edit(format!("src/f{n}.rs"))).collect::<Vec<_>>().join(between)
     };
     let json = |path| {
         serde_json::json!({"op": "replace", "path": path, "old": TARGET, "new": new}).to_string()
@@ -207,7 +207,7 @@ fn parsers(c: &mut Criterion) {
     let call = |path| {
         serde_json::json!({"file_path": path, "old_string": TARGET, "new_string": new}).to_string()
     };
-    let replies = [
+    [
         (Format::Json, format!("[{}]", each(&json, ","))),
         (Format::Call, format!("[{}]", each(&call, ","))),
         (
@@ -233,8 +233,12 @@ fn parsers(c: &mut Criterion) {
             Format::Diff,
             each(&|path| format!("--- a/{path}\n+++ b/{path}\n@@ -1,5 +1,5 @@\n{hunk}"), ""),
         ),
-    ];
-    for (format, reply) in replies {
+    ]
+}
+
+/// A reply of 100 edits in each format, detected and parsed.
+fn parsers(c: &mut Criterion) {
+    for (format, reply) in replies(100) {
         c.bench_function(&format!("parse/{format}"), |b| {
             let request = Request::parse(&reply).unwrap();
             assert_eq!(
@@ -246,9 +250,33 @@ fn parsers(c: &mut Criterion) {
     }
 }
 
+/// A reply of about 1 MB: parsed whole, pushed in chunks of 20 bytes, and pushed so with a look at
+/// the edits after every chunk.
+fn streaming(c: &mut Criterion) {
+    for (format, reply) in replies(2500) {
+        let stream = |looks: bool| {
+            let mut stream = Parser::new().stream();
+            for chunk in reply.as_bytes().chunks(20) {
+                stream.push(chunk);
+                if looks {
+                    std::hint::black_box(stream.partial().pending());
+                }
+            }
+            stream.finish()
+        };
+        c.bench_function(&format!("stream/{format}/whole"), |b| b.iter(|| Request::parse(&reply)));
+        for (name, looks) in [("pushed", false), ("watched", true)] {
+            c.bench_function(&format!("stream/{format}/{name}"), |b| {
+                assert_eq!(stream(looks).unwrap(), Request::parse(&reply).unwrap());
+                b.iter(|| stream(looks));
+            });
+        }
+    }
+}
+
 criterion_group! {
     name = benches;
     config = common::criterion();
-    targets = tiers, misses_against_hits, nearest, worst_cases, parsers
+    targets = tiers, misses_against_hits, nearest, worst_cases, parsers, streaming
 }
 criterion_main!(benches);

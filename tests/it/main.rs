@@ -24,6 +24,7 @@ mod properties;
 #[cfg(feature = "cli")]
 mod real_diffs;
 mod refusals;
+mod replies;
 mod saved_forms;
 mod seeded;
 mod sensitive;

@@ -5,7 +5,7 @@ use crate::cases;
 use crate::properties::checkout;
 use crate::properties::{
     Choices, batches, encodings, globs, history, matching, merging, parsing, records, sandbox,
-    splicing, syntax,
+    splicing, streaming, syntax,
 };
 use crate::support::{files_below, project_path};
 
@@ -120,13 +120,15 @@ fn any_text_can_be_checked() {
     on_random_bytes("syntax", ROUNDS / 40, syntax::check);
 }
 
-#[test]
-fn parsed_requests_survive_a_round_trip() {
-    let cases = ["formats", "format-corners"].into_iter().flat_map(cases::load);
+/// Checks the replies of the cases and the seeds, and then random crosses between them.
+fn on_replies(target: &str, check: fn(&[u8])) {
+    let files =
+        ["formats", "format-corners", "replies", "reader-formats", "reader-labels", "reader-law"];
+    let cases = files.into_iter().flat_map(cases::load);
     let inputs = cases.map(|case| cases::bytes(&case["steps"][0]["stdin"]));
     let inputs: Vec<Vec<u8>> =
-        inputs.chain(seeds("parsing")).filter(|input| !input.is_empty()).collect();
-    inputs.iter().for_each(|input| parsing::check(input));
+        inputs.chain(seeds(target)).filter(|input| !input.is_empty()).collect();
+    inputs.iter().for_each(|input| check(input));
     let mut random = fastrand::Rng::with_seed(2);
     for _ in 0..ROUNDS / 4 {
         let [mut input, other] = [(); 2].map(|()| random.choice(&inputs).unwrap().clone());
@@ -135,6 +137,16 @@ fn parsed_requests_survive_a_round_trip() {
         into.sort_unstable();
         from.sort_unstable();
         input.splice(into[0]..into[1].min(into[0] + 8), other[from[0]..from[1]].iter().copied());
-        parsing::check(&input);
+        check(&input);
     }
+}
+
+#[test]
+fn parsed_requests_survive_a_round_trip() {
+    on_replies("parsing", parsing::check);
+}
+
+#[test]
+fn no_chunking_changes_what_a_reply_means() {
+    on_replies("streaming", streaming::check);
 }

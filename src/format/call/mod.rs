@@ -1,5 +1,6 @@
 //! The `call` format: the arguments of the editing tools that models were trained on.
 
+mod actions;
 mod arguments;
 mod envelope;
 mod line_counting;
@@ -12,15 +13,12 @@ use serde_json::{Map, Value};
 pub(super) use line_counting::LineCounting;
 pub use safe_edit_file::SafeEditFile;
 
-use super::input::{Body, LineEnds, Position};
 use super::json::{Converted, Problem, coerce, join, malformed, supply_path, typed};
-use super::patch;
-use super::reader::{Options, Reader};
-use crate::{Edit, Replace, Request, Result, ToolError};
+use crate::{Edit, Request, Result};
 use arguments::Arguments;
 use shapes::{
-    ALL, Action, CLINE_TEXT, CONTENT, COUNT, DIFF, DRY_RUN, INSERTED, LINE, LIST, MOVE_TO, NEW,
-    OLD, PATCH, PATH, REMARKS,
+    Action, CONTENT, DIFF, DRY_RUN, INSERTED, LIST, NEW, NOTEBOOK, OLD, PATCH, PATH, REMARKS,
+    SOURCE,
 };
 
 /// How deep lists and envelopes may nest.
@@ -42,6 +40,8 @@ pub(super) enum Meaning {
 pub(super) fn meaning(name: &str) -> Option<Meaning> {
     let fields = [
         (PATH, Meaning::Path),
+        (NOTEBOOK, Meaning::Path),
+        (SOURCE, Meaning::New),
         (OLD, Meaning::Old),
         (&["old"], Meaning::Old),
         (NEW, Meaning::New),
@@ -113,70 +113,56 @@ impl Calls {
             return self.join(typed::<SafeEditFile>(&call)?.try_into()?);
         }
         let mut arguments = Arguments::new(fields)?;
-        let path: Option<String> = arguments.optional(PATH)?;
-        match arguments.shape.action {
-            Action::Each => {
-                let is_dry_run = arguments.optional(DRY_RUN)?.unwrap_or(self.is_dry_run);
-                let outer = std::mem::replace(&mut self.is_dry_run, is_dry_run);
-                for item in arguments.list(LIST)? {
-                    self.add(as_list_item(item), path.as_deref().or(default_path), depth + 1)?;
-                }
-                self.is_dry_run = outer;
-                Ok(())
-            }
-            Action::ApplyPatch => {
-                let text: String = arguments.required(PATCH)?;
-                self.join(read_reply(&text, path.as_deref().or(default_path), PATCH[0])?)
-            }
-            _ => {
-                let path = path.or_else(|| default_path.map(str::to_owned));
-                self.add_for_file(arguments, path.ok_or_else(|| malformed("missing field `path`"))?)
-            }
-        }
+        let own_path = arguments.optional(PATH)?.or(arguments.optional(NOTEBOOK)?);
+        let path: Option<String> = own_path.or_else(|| default_path.map(str::to_owned));
+        self.run(&mut arguments, path, depth)
     }
 
-    fn add_for_file(&mut self, mut arguments: Arguments, path: String) -> Result<()> {
-        let action = arguments.shape.action;
-        let edit = match action {
-            Action::ReplaceOrCreate | Action::Replace => replace(&mut arguments, path)?,
-            Action::Write => Edit::write(path, arguments.required::<String>(CONTENT)?),
+    /// Adds the edits that a call of a known shape stands for.
+    fn run(&mut self, arguments: &mut Arguments, path: Option<String>, depth: usize) -> Result<()> {
+        let file = |path: Option<String>| path.ok_or_else(|| malformed("missing field `path`"));
+        let edit = match arguments.shape.action {
+            Action::ReplaceOrCreate | Action::Replace => actions::replace(arguments, file(path)?)?,
+            Action::Write => Edit::write(file(path)?, arguments.required::<String>(CONTENT)?),
             Action::Create => {
-                Edit::create(path, arguments.required::<String>(arguments.shape.required[0])?)
+                let text: String = arguments.required(arguments.shape.required[0])?;
+                Edit::create(file(path)?, text)
             }
             Action::InsertAfter | Action::InsertBefore => {
-                let is_after = action == Action::InsertAfter;
-                let before =
-                    arguments.required::<usize>(LINE)?.saturating_add(usize::from(is_after));
-                let text: String =
-                    arguments.required(if is_after { INSERTED } else { CLINE_TEXT })?;
                 self.converted.inserts_in_turn.push(self.converted.request.edits.len());
-                Edit::insert(path, before, text)
+                actions::insert(arguments, file(path)?)?
             }
-            Action::Delete => Edit::delete(path),
-            Action::AddFile => {
-                let diff: String = arguments.required(DIFF)?;
-                Edit::create(path, with_lines(&diff, false, patch::added_text)?)
+            Action::Delete => Edit::delete(file(path)?),
+            Action::AddFile => actions::add_file(arguments, file(path)?)?,
+            Action::EditCell => actions::edit_cell(arguments, file(path)?)?,
+            Action::UpdateFile => return self.join(actions::update_file(arguments, file(path)?)?),
+            Action::ApplyDiff => return self.join(actions::apply_diff(arguments, &file(path)?)?),
+            Action::ApplyPatch => {
+                return self.join(actions::apply_patch(arguments, path.as_deref())?);
             }
-            Action::UpdateFile => return self.join(update_file(&mut arguments, path)?),
-            Action::ApplyDiff | Action::Each | Action::ApplyPatch => {
-                let request =
-                    read_reply(&arguments.required::<String>(DIFF)?, Some(&path), DIFF[0])?;
-                let is_same = |other: &str| path.ends_with(other) || other.ends_with(path.as_str());
-                return match request.edits.iter().find(|edit| !is_same(edit.path())) {
-                    Some(other) => Err(malformed(format_args!(
-                        "`diff` names {}, but the call is for {path}",
-                        other.path()
-                    ))),
-                    None => self.join(request),
-                };
-            }
+            Action::Each => return self.run_each(arguments, path.as_deref(), depth),
         };
         let request = &mut self.converted.request;
-        if !request.edits.is_empty() && request.dry_run == self.is_dry_run {
-            request.edits.push(edit);
-            return Ok(());
+        if request.edits.is_empty() || request.dry_run != self.is_dry_run {
+            return self.join(edit.into());
         }
-        self.join(edit.into())
+        request.edits.push(edit);
+        Ok(())
+    }
+
+    fn run_each(
+        &mut self,
+        arguments: &mut Arguments,
+        path: Option<&str>,
+        depth: usize,
+    ) -> Result<()> {
+        let is_dry_run = arguments.optional(DRY_RUN)?.unwrap_or(self.is_dry_run);
+        let outer = std::mem::replace(&mut self.is_dry_run, is_dry_run);
+        for item in arguments.list(LIST)? {
+            self.add(as_list_item(item), path, depth + 1)?;
+        }
+        self.is_dry_run = outer;
+        Ok(())
     }
 
     fn join(&mut self, mut request: Request) -> Result<()> {
@@ -203,61 +189,4 @@ fn as_list_item(mut item: Value) -> Value {
         fields.insert(OLD[0].to_owned(), search);
     }
     item
-}
-
-fn replace(arguments: &mut Arguments, path: String) -> Result<Edit> {
-    let may_create = arguments.shape.action == Action::ReplaceOrCreate && !arguments.has("oldText");
-    let old: String = arguments.required(OLD)?;
-    let new: String = arguments.optional(NEW)?.unwrap_or_default();
-    if old.is_empty() && may_create {
-        return Ok(Edit::Create { path, content: new.into(), fill_empty: true });
-    }
-    let expect_count = arguments.optional::<usize>(COUNT)?.filter(|&count| count != 1);
-    let all = arguments.optional(ALL)?.unwrap_or(false) || expect_count.is_some();
-    Ok(Replace { all, expect_count, ..Replace::new(path, old, new) }.into())
-}
-
-fn update_file(arguments: &mut Arguments, path: String) -> Result<Request> {
-    let destination: Option<String> = arguments.optional(MOVE_TO)?;
-    let diff: Option<String> = arguments.optional(DIFF)?;
-    let mut edits = Vec::new();
-    match diff.filter(|diff| destination.is_none() || !matches!(diff.trim(), "" | "@@")) {
-        Some(diff) => with_lines(&diff, true, |body, lines| {
-            patch::read_hunks(body, lines, &path, &mut edits)
-        })?,
-        None if destination.is_none() => return Err(malformed("missing field `diff`")),
-        None => {}
-    }
-    edits.extend(destination.map(|to| Edit::rename(path, to)));
-    Ok(Request::new(edits))
-}
-
-/// Lets `read` work on the lines of `diff`. A CR is content unless `@@` lines show otherwise.
-fn with_lines<T>(
-    diff: &str,
-    has_headers: bool,
-    read: impl FnOnce(Body<'_, '_>, std::ops::Range<usize>) -> Result<T>,
-) -> Result<T> {
-    let mut ends = LineEnds::default();
-    ends.extend(diff.as_bytes(), true);
-    let (input, lines) = (ends.of(diff.as_bytes(), Position::default(), true), 0..ends.count());
-    let header = lines.clone().find(|&index| has_headers && input.raw(index).starts_with(b"@@"));
-    let body = input.body(header.unwrap_or(lines.end));
-    let result =
-        patch::check_for_stray_marker(body, lines.clone()).and_then(|()| read(body, lines));
-    result.map_err(|error| in_field(error, DIFF[0]))
-}
-
-/// Reads the edits in a string argument as a reply of their own.
-fn read_reply(text: &str, default_path: Option<&str>, field: &str) -> Result<Request> {
-    let reader = Reader::new(Options::for_argument(default_path));
-    reader.finish(text.as_bytes()).map_err(|error| in_field(error, field))
-}
-
-/// Makes an error's line number mean a line of the argument.
-fn in_field(error: ToolError, field: &str) -> ToolError {
-    ToolError::new(
-        error.reason(),
-        error.message().replacen("of the input", &format!("of `{field}`"), 1),
-    )
 }

@@ -23,6 +23,12 @@ pub(super) const DRY_RUN: Field = &["dryRun", "dry_run"];
 pub(super) const DIFF: Field = &["diff"];
 pub(super) const PATCH: Field = &["input", "patch", "patchText"];
 pub(super) const MOVE_TO: Field = &["move_to", "moveTo"];
+pub(super) const NOTEBOOK: Field = &["notebook_path"];
+pub(super) const SOURCE: Field = &["new_source"];
+pub(super) const CELL_ID: Field = &["cell_id"];
+pub(super) const CELL_NUMBER: Field = &["cell_number"];
+pub(super) const CELL_TYPE: Field = &["cell_type"];
+pub(super) const EDIT_MODE: Field = &["edit_mode"];
 /// The field whose value picks one of a tool's shapes.
 pub(super) const COMMAND: Field = &["command", "type"];
 
@@ -68,6 +74,8 @@ pub(super) enum Action {
     /// Applies a patch's hunks to one file.
     UpdateFile,
     Delete,
+    /// Replaces, inserts or deletes a notebook's cell.
+    EditCell,
 }
 
 pub(super) struct Shape {
@@ -104,6 +112,13 @@ pub(super) const SHAPES: &[Shape] = &[
     shape(None, &[DIFF], &[], Action::ApplyDiff),
     // The apply_patch of Codex, Copilot, Cline, Roo and opencode.
     shape(None, &[PATCH], &[], Action::ApplyPatch),
+    // Claude Code's NotebookEdit.
+    shape(
+        None,
+        &[NOTEBOOK],
+        &[SOURCE, CELL_ID, CELL_NUMBER, CELL_TYPE, EDIT_MODE],
+        Action::EditCell,
+    ),
     // Anthropic's text editor.
     shape(Some("str_replace"), &[OLD], &[NEW], Action::Replace),
     shape(Some("create"), &[CONTENT], &[], Action::Create),

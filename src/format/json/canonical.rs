@@ -19,6 +19,8 @@ pub(super) fn parse(mut value: Value, default_path: Option<&str>) -> Result<Requ
     };
     for (index, mut edit) in edits.into_iter().enumerate() {
         edit.as_object_mut().map(coerce);
+        // An edit of many files has a glob in place of a path.
+        let default_path = default_path.filter(|_| edit.get("glob").is_none());
         supply_path(&mut edit, default_path);
         let edit = if edit.is_object() {
             typed::<Edit>(&edit)

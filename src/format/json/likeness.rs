@@ -37,8 +37,8 @@ fn role(name: &[u8]) -> Option<Role> {
         len += 1;
     }
     Some(match &plain[..len] {
-        b"path" | b"filepath" | b"file" | b"filename" | b"targetfile" | b"notebookpath"
-        | b"relativepath" | b"absolutepath" => Role::Path,
+        b"path" | b"glob" | b"filepath" | b"file" | b"filename" | b"targetfile"
+        | b"notebookpath" | b"relativepath" | b"absolutepath" => Role::Path,
         b"oldstring" | b"oldstr" | b"oldtext" | b"codeedit" | b"targetcontent" | b"patchtext" => {
             Role::OldText
         }

@@ -14,6 +14,7 @@ pub mod parsing;
 pub mod records;
 pub mod sandbox;
 pub mod splicing;
+pub mod streaming;
 pub mod syntax;
 
 /// Reads a fuzzer's bytes as a series of choices. Once they run out, every choice is the first.

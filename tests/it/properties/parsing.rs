@@ -4,7 +4,8 @@ use gixedit::{Engine, ErrorType, Format, Parser, Request, ToolError};
 
 pub fn check(input: &[u8]) {
     let engine = Engine::in_memory([("f", "a\nb\n\n  c\n"), ("d/g.py", "t\r\nu\r\nt")]).unwrap();
-    let formats = [Format::Json, Format::Call, Format::Blocks, Format::Patch, Format::Diff];
+    let formats =
+        [Format::Json, Format::Call, Format::Blocks, Format::Patch, Format::Diff, Format::Whole];
     let parsers = formats.map(|format| Parser::new().format(format).path("f"));
     for parser in parsers.into_iter().chain([Parser::new()]) {
         let planned = parser.parse(input).and_then(|request| {

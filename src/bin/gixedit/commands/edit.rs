@@ -8,9 +8,10 @@ use std::path::{Path, PathBuf};
 
 use clap::{Args, Subcommand};
 use gixedit::{
-    Check, Force, Format, Limits, Matching, OnStale, Parser, Reason, Receipt, Replace, Request,
-    Result, ToolError, View,
+    Buffers, Check, Force, Format, Limits, Matching, OnStale, Parser, Reason, Receipt, Replace,
+    Request, Result, ToolError, View,
 };
+use serde::Serialize;
 
 use super::target::{Destination, Target};
 use crate::global::Global;
@@ -52,6 +53,9 @@ pub enum Command {
     Parse {
         #[command(flatten)]
         source: Source,
+        /// The reply is unfinished: print its edits so far, and preview them on the files
+        #[arg(long)]
+        partial: bool,
     },
     /// Print a file's lines with their numbers
     View {
@@ -75,7 +79,8 @@ impl Command {
                 (replace.all, replace.regex) = (all, regex);
                 options.apply(global, replace.into())
             }
-            Self::Parse { source } => read_request(global, source).map(Reply::new),
+            Self::Parse { source, partial: false } => read_request(global, source).map(Reply::new),
+            Self::Parse { source, partial: true } => read_partial(global, source).map(Reply::new),
             Self::View { path, lines, target } => target
                 .open(global, None)?
                 .view(&path, lines.unwrap_or(1..=usize::MAX))
@@ -88,7 +93,7 @@ impl Command {
 pub struct Source {
     /// The reply [default: standard input]
     file: Option<PathBuf>,
-    /// json, call, blocks, patch or diff [default: detected]
+    /// json, call, blocks, patch, diff or whole [default: detected]
     #[arg(long)]
     format: Option<Format>,
     /// The file for edits that name none
@@ -159,6 +164,34 @@ fn line_range(text: &str) -> Result<RangeInclusive<usize>, String> {
 }
 
 fn read_request(global: &Global, source: Source) -> Result<Request> {
+    let (parser, reply) = read_reply(global, source)?;
+    parser.parse(reply)
+}
+
+/// What `parse --partial` prints.
+#[derive(Serialize)]
+struct Prefix {
+    #[serde(flatten)]
+    read: serde_json::Value,
+    /// The diff so far.
+    preview: Option<String>,
+    /// The refusal that the files already give.
+    miss: Option<ToolError>,
+}
+
+fn read_partial(global: &Global, source: Source) -> Result<Prefix> {
+    let (parser, reply) = read_reply(global, source)?;
+    let mut stream = parser.stream();
+    stream.push(reply);
+    let partial = stream.partial();
+    let read = serde_json::to_value(partial).map_err(|error| ToolError::wrap(&error))?;
+    let preview = global.open().and_then(|engine| engine.preview(&partial, &Buffers::new()));
+    let miss = preview.as_ref().err().filter(|_| partial.error().is_none()).cloned();
+    Ok(Prefix { read, preview: preview.ok().map(|preview| preview.diff()), miss })
+}
+
+/// The reply's bytes, and the parser that the flags ask for.
+fn read_reply(global: &Global, source: Source) -> Result<(Parser, Vec<u8>)> {
     // One byte past the limit is enough for the parser to refuse.
     let limit = Limits::default().request_bytes as u64 + 1;
     let mut reply = Vec::with_capacity(8192);
@@ -179,11 +212,18 @@ fn read_request(global: &Global, source: Source) -> Result<Request> {
         ToolError::new(reason, format!("cannot read the request from {name}: {error}"))
     })?;
     let parser = source.format.into_iter().fold(Parser::new(), Parser::format);
-    source.path.into_iter().fold(parser, Parser::path).parse(reply)
+    Ok((source.path.into_iter().fold(parser, Parser::path), reply))
+}
+
+impl Show for Prefix {
+    fn show(&self, console: &mut Console) -> io::Result<()> {
+        console.out.line(PLAIN, &serde_json::to_string_pretty(self)?)
+    }
 }
 
 impl Show for Request {
     fn show(&self, console: &mut Console) -> io::Result<()> {
+        console.warn(self.warnings())?;
         console.out.line(PLAIN, &serde_json::to_string_pretty(self)?)
     }
 }
