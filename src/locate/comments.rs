@@ -80,6 +80,8 @@ pub(crate) struct Commented<'a> {
     /// The lines of `keyed` that a search looks for: its code, or in a text of only comments the
     /// lines that must match anyway.
     anchors: Vec<usize>,
+    /// Whether it has part of a block comment above its first anchor.
+    starts_in_a_block: bool,
     block: Block<'a>,
 }
 
@@ -112,7 +114,9 @@ impl<'a> Commented<'a> {
                 end: open.end && anchors.last().map(|last| last + 1) == Some(kinds.len()),
             };
             let block = Block::new(anchors.iter().map(|&index| keyed.lines[index]), open);
-            Self { old, file_type, keyed, kinds, anchors, block }
+            let above = &kinds[..anchors.first().copied().unwrap_or_default()];
+            let starts_in_a_block = above.contains(&Kind::BlockComment);
+            Self { old, file_type, keyed, kinds, anchors, starts_in_a_block, block }
         })
     }
 
@@ -157,13 +161,11 @@ impl<'a> Commented<'a> {
     fn starts_alike(&self, kinds: &[Kind], anchors: &[usize]) -> bool {
         let first = self.anchors[0];
         if self.kinds[first] != Kind::Code {
-            let is_in_a_block = self.kinds[first] == Kind::BlockComment;
-            let kind = if is_in_a_block { Kind::BlockComment } else { Kind::LineComment };
-            return kinds[anchors[0]] == kind && kinds[anchors[anchors.len() - 1]] != Kind::Code;
+            let last = anchors[anchors.len() - 1];
+            return kinds[anchors[0]] == self.kinds[first] && kinds[last] != Kind::Code;
         }
         let above = kinds[..anchors[0]].iter().rev().take_while(|&&kind| kind != Kind::Code);
-        !self.kinds[..first].contains(&Kind::BlockComment)
-            || above.take(MAX_SKIPPED).any(|&kind| kind == Kind::BlockComment)
+        !self.starts_in_a_block || above.take(MAX_SKIPPED).any(|&kind| kind == Kind::BlockComment)
     }
 
     /// Pairs the anchors with the file's lines at `anchors`, and the comments around them by a diff.

@@ -34,7 +34,9 @@ pub(super) fn check<'a>(
     if options.force.placeholder {
         return Ok(());
     }
-    changes.clone().try_for_each(|change| line_numbers::check(file, &change, options.file_type))?;
+    // Each check may count the file's lines, and an edit of many places repeats one text.
+    let mut numbered = changes.clone().filter(|it| line_numbers::may_be_in(it.new)).take(8);
+    numbered.try_for_each(|change| line_numbers::check(file, &change, options.file_type))?;
     placeholder::check(file, changes, options.file_type)
 }
 

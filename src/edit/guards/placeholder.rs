@@ -35,14 +35,15 @@ pub(super) fn check<'a>(
     }
     let is_markdown = file_type == FileType::Markdown;
     let (result, added) = changed_text(file, changes, is_markdown);
-    let lines: Vec<Line<'_>> = Lines::new(&result).iter().filter(|l| !l.is_blank()).collect();
+    let result = Lines::new(&result);
+    let lines: Vec<Line<'_>> = result.iter().filter(|l| !l.is_blank()).collect();
     let mut fence = Fence::default();
     let in_sample: Vec<bool> = lines.iter().map(|l| is_markdown && fence.holds(l)).collect();
     let old_samples = if is_markdown { sample_lines(file) } else { HashSet::new() };
     let loses_a_sample = old_samples.intersection(&lost).count() >= LOST_SAMPLE_LINES;
 
     let mut seen = HashSet::new();
-    for piece in added.into_iter().flat_map(|range| Lines::new(&result).within(range)) {
+    for piece in added.into_iter().flat_map(|range| result.within(range)) {
         let index = lines.partition_point(|line| line.end() <= piece.start);
         let (above, below) = (lines[..index].last(), lines.get(index + 1));
         let placeholder = if is_bare_ellipsis(piece.body(), file_type) {

@@ -12,7 +12,7 @@ use crate::text::lines::Lines;
 pub(super) fn check(context: &EditContext<'_>, hunk: &HunkQuery<'_>, offset: usize) -> Result<()> {
     let (file, new) = (context.text, Lines::new(&hunk.sides.new));
     let is_at_top = offset == file.first;
-    if context.options.force.already_applied || !(is_at_top || offset == file.bytes.len()) {
+    if context.options.force.already_applied {
         return Ok(());
     }
     let first_line = significant(file).next();

@@ -8,7 +8,7 @@ use super::repeats_nearby_lines;
 use crate::Replace;
 use crate::edit::context::EditContext;
 use crate::edit::line_ends::keep_open_end;
-use crate::edit::refusal::{Suggestion, widened_until_unique};
+use crate::edit::refusal::Suggestion;
 use crate::edit::{guards, replace};
 use crate::locate::layout::{KeyedLines, align, pair_keys};
 use crate::text::splice;
@@ -36,16 +36,14 @@ pub(super) fn suggest(
     keep_open_end(text, &mut splices);
 
     let changed = splices.first()?.range.start..splices.last()?.range.end;
-    let lines = text.line_start(passage.start.min(changed.start))..passage.end.max(changed.end);
-    let range = widened_until_unique(context, &lines, |range| range)?;
+    let range = text.line_start(passage.start.min(changed.start))..passage.end.max(changed.end);
     let new = splice::apply_within(text.bytes, range.clone(), &splices);
-    let (old, new) =
-        (str::from_utf8(&text.bytes[range.clone()]).ok()?, String::from_utf8(new).ok()?);
+    let (old, new) = (str::from_utf8(&text.bytes[range]).ok()?, String::from_utf8(new).ok()?);
     if old.len() + new.len() > MAX_BYTES {
         return None;
     }
-    // It must apply as it stands, so it has to pass the guards too.
-    let outcome = replace::place_text(context, &Replace::new("", old, new.as_str()), range).ok()?;
+    // It must apply as it stands. This also rules out a passage that is only one of several.
+    let outcome = replace::place(context, &Replace::new("", old, new.as_str())).ok()?;
     guards::check(text, outcome.splices.iter().map(Into::into), context.options).ok()?;
     Some(Suggestion { old: old.to_owned(), new })
 }

@@ -54,11 +54,7 @@ fn window(context: &EditContext<'_>, edit: &Replace) -> Result<Range<usize>> {
 }
 
 /// Places an edit that is no regex among the lines of `window`.
-pub(super) fn place_text(
-    context: &EditContext<'_>,
-    edit: &Replace,
-    window: Range<usize>,
-) -> Result<Outcome> {
+fn place_text(context: &EditContext<'_>, edit: &Replace, window: Range<usize>) -> Result<Outcome> {
     let counts = edit.all || edit.first.is_some() || edit.occurrence.is_some();
     let last_tier = context.options.last_tier(if counts { Tier::LineEnds } else { Tier::Gutter });
     let query = Query::new(&*edit.old, &*edit.new, edit.whole_lines, last_tier);
