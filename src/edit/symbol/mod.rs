@@ -167,7 +167,8 @@ impl Target<'_> {
 
         let fitted = |verbatim: &[bool]| indent::fit(self, new, verbatim) + ending;
         let mut trial = self.try_with(range.clone(), &fitted(&[]))?;
-        let refitted = fitted(&trial.lines_in_strings());
+        let refitted =
+            fitted(&indent::lines_in_strings(&trial.outline, &trial.text, &trial.written));
         if refitted != trial.text[trial.written.clone()] {
             trial = self.try_with(range.clone(), &refitted)?;
         }
@@ -223,16 +224,5 @@ impl Trial {
     fn successor_of(&self, old: &Definition) -> Option<&Definition> {
         let peers = || self.written_definitions().filter(|it| it.parent == old.parent);
         peers().find(|it| it.name == old.name).or_else(|| peers().find(|it| it.kind == old.kind))
-    }
-
-    /// For each line of the new text, whether it starts within a string.
-    fn lines_in_strings(&self) -> Vec<bool> {
-        let strings = &self.outline.strings;
-        let lines = Lines::at_lf(self.text.as_bytes()).within(self.written.clone());
-        let is_in_string = |start: usize| {
-            let string = strings.get(strings.partition_point(|string| string.end < start));
-            string.is_some_and(|string| string.start < start)
-        };
-        lines.map(|line| is_in_string(line.start)).collect()
     }
 }
