@@ -26,6 +26,8 @@ pub(super) struct Header<'a> {
     pub new: Option<Side>,
     /// The text that stands in place of numbers, such as `def main():`.
     pub anchor: Option<&'a [u8]>,
+    /// What a header without an old number still says of the place.
+    hint: Option<&'a [u8]>,
 }
 
 impl<'a> Header<'a> {
@@ -36,11 +38,22 @@ impl<'a> Header<'a> {
         let (old, new) = (words.next().unwrap_or_default(), words.next().unwrap_or_default());
         // Models also write letters where the numbers go.
         if old.starts_with(b"-") && old.len() > 1 && (new.starts_with(b"+") || new == b"@@") {
-            return Self { old: Side::parse(old, b"-"), new: Side::parse(new, b"+"), anchor: None };
+            let (old, new) = (Side::parse(old, b"-"), Side::parse(new, b"+"));
+            let hint = || {
+                let heading = text[memchr::memmem::find(text, b"@@")? + 2..].trim_ascii();
+                // No file has the header itself as a line, so a new number alone is refused.
+                Some(heading).filter(|heading| !heading.is_empty()).or(new.and(Some(text)))
+            };
+            return Self { old, new, anchor: None, hint: old.is_none().then(hint).flatten() };
         }
         let text = text.strip_prefix(b"... @@").or(text.strip_prefix(b"@@")).unwrap_or(text);
         let text = text.strip_suffix(b"@@").unwrap_or(text).trim_ascii();
         Self { anchor: Some(text).filter(|text| !matches!(*text, b"" | b"...")), ..Self::default() }
+    }
+
+    /// The anchor for a hunk of only added lines, which would go to the file's end without one.
+    pub fn anchor_of_addition(&self) -> Option<&'a [u8]> {
+        self.anchor.or(self.hint)
     }
 
     /// The line at which the hunk's old text starts, or before which its lines are added.

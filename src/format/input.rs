@@ -230,6 +230,15 @@ impl<'a> Body<'_, 'a> {
             needs_check |= line.starts_with(b"\\");
             push_hunk_line(&mut body, line);
         }
+        // In a file that is itself a diff, the line above has a sign of its own.
+        if let Some(above) = body.strip_suffix(b"+\\ No newline at end of file\n")
+            && let Some([b'+', first, ..]) = above.rsplit(|&byte| byte == b'\n').nth(1)
+            && !b"+-".contains(first)
+            && !contains(above, "@@")
+        {
+            let problem = "this remark has a + before it, so it would be written to the file; take that + out";
+            return Err(fault(lines.end - 1, problem));
+        }
         if needs_check {
             Sides::of(&body).map_err(|problem| fault(lines.start.saturating_sub(1), problem))?;
         }

@@ -27,12 +27,12 @@ pub(super) enum Element {
 }
 
 const ELEMENTS: [(&str, Element); 7] = [
-    ("think thinking thought reasoning", Element::Reasoning),
+    ("think thinking thought reasoning scratchpad seed:think", Element::Reasoning),
     ("source sourcecode pre code codeblock", Element::Fence),
     ("file", Element::File),
     ("diff patch", Element::Diff),
     (
-        "apply_patch append_to_file create_file delete_file edit_file insert_content \
+        "apply_patch append_to_file create_file delete_file edit edit_file insert_content \
          search_and_replace search_replace str_replace write_file",
         Element::Call,
     ),

@@ -1,5 +1,6 @@
 //! The `patch` format: the envelope from `*** Begin Patch` to `*** End Patch`.
 
+use std::collections::HashSet;
 use std::ops::Range;
 
 use super::hunk_header::{Header, has_old_lines};
@@ -16,6 +17,9 @@ const MOVE: &[u8] = b"*** Move to:";
 const END_OF_FILE: &[u8] = b"*** End of File";
 /// Longer lines do not begin a patch.
 const MAX_COMMAND: usize = 4096;
+
+const SIGNED_MARKER: &str =
+    "this marker is on a line that starts with +, so it would be written to the file; take it out";
 
 /// What a patch does to one file.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -87,8 +91,27 @@ pub(super) fn read(context: &Context<'_>) -> Result<Span> {
     while index < end {
         index = read_file(body, index..end, folder.as_deref(), &mut edits)?;
     }
+    check_numbers_are_clear(&edits, begin)?;
     let next = input.after(end, bare(input.raw(end)));
     Ok(Span { kind: Kind::Edit(Parsed::Patch(edits, folder)), next })
+}
+
+/// Refuses line numbers in a file's second section, which may or may not count the first's lines.
+fn check_numbers_are_clear(edits: &[Edit], begin: usize) -> Result<()> {
+    let is_numbered = |edit: &Edit| matches!(edit, Edit::Hunks { style: HunkStyle::Diff, .. });
+    let Some(last) = edits.iter().rposition(is_numbered) else { return Ok(()) };
+    let mut seen = HashSet::new();
+    match edits[..=last].iter().find(|edit| !seen.insert(edit.path()) && is_numbered(edit)) {
+        Some(edit) => {
+            let problem = format_args!(
+                "{} has two sections in this patch, so its line numbers are unclear; put all its \
+                 hunks under one header",
+                edit.path()
+            );
+            Err(fault(begin, problem))
+        }
+        None => Ok(()),
+    }
 }
 
 /// A padded marker looks like a context line that quotes one, so an unpadded one outranks it.
@@ -160,13 +183,10 @@ fn in_folder(folder: Option<&str>, path: String) -> String {
 pub(super) fn check_for_stray_marker(body: Body<'_, '_>, lines: Range<usize>) -> Result<()> {
     let Some(last) = without_trailing_empty(body, lines.clone()).next_back() else { return Ok(()) };
     let added = body.line(last).strip_prefix(b"+").map(<[u8]>::trim_ascii);
-    if matches!(added, Some(END | END_OF_FILE))
+    if added.is_some_and(|added| added.ends_with(END) || added == END_OF_FILE)
         && !(lines.start..last).any(|index| contains(body.line(index), "*** "))
     {
-        return Err(fault(
-            last,
-            "this marker has a + before it, so it would be written to the file; take the line out",
-        ));
+        return Err(fault(last, SIGNED_MARKER));
     }
     Ok(())
 }
@@ -179,8 +199,16 @@ fn without_trailing_empty(body: Body<'_, '_>, lines: Range<usize>) -> Range<usiz
 /// The text of a new file, whose lines each start with `+`.
 pub(super) fn added_text(body: Body<'_, '_>, lines: Range<usize>) -> Result<Vec<u8>> {
     let mut text = body.buffer_for(&lines);
-    for index in without_trailing_empty(body, lines) {
+    let mut is_about_patches = None;
+    for index in without_trailing_empty(body, lines.clone()) {
+        let mut is_about_patches = || {
+            let mentions = |index| contains(body.line(index), "atch");
+            *is_about_patches.get_or_insert_with(|| lines.clone().any(mentions))
+        };
         match body.line(index) {
+            [b'+', rest @ ..] if file_header(rest).is_some() && !is_about_patches() => {
+                return Err(fault(index, SIGNED_MARKER));
+            }
             [b'+', content @ ..] | content @ ([] | [b'\r']) => {
                 text.extend_from_slice(content);
                 text.push(b'\n');
@@ -249,12 +277,16 @@ pub(super) fn read_hunks(
         // Empty lines after a hunk only set it apart. As context they would be a guess.
         let content = if at_end { index..end } else { without_trailing_empty(body, index..end) };
         if !content.is_empty() || at_end {
-            let hunk = Hunk {
+            let mut hunk = Hunk {
                 anchors: std::mem::take(&mut anchors),
                 at_end,
                 ..Hunk::new(body.hunk(content)?)
             };
-            let line = open_header.take().and_then(|(_, header)| header.line(false));
+            let header = open_header.take().map(|(_, header)| header).unwrap_or_default();
+            let line = header.line(false);
+            if hunk.anchors.is_empty() && !has_old_lines(&hunk.body) {
+                hunk.anchors.extend(header.anchor_of_addition().map(Into::into));
+            }
             let would_fall_to_end =
                 !has_old_lines(&hunk.body) && hunk.anchors.is_empty() && !at_end;
             match hunks.last_mut() {

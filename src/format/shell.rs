@@ -8,21 +8,30 @@ use crate::Result;
 ///
 /// `own_line` is what stands before the edit on its own line.
 pub(super) fn folder(context: &Context<'_>, own_line: &[u8]) -> Result<Option<String>> {
-    // The script is the lines right above, with no fence or empty line between them.
+    let passes_edit = |line: &[u8]| contains(line, "<<") || contains(line, "apply_patch");
+    let is_only_cd =
+        |line: &[u8]| line.starts_with(b"cd ") && line.split(|&byte| byte == b' ').count() == 2;
+    // The script is the lines right above. Outside a fence, only a command counts past an empty line.
     let mut below = context.line;
     let script = context.state.above.iter().rev().take_while(|above| {
         above.is_text()
             && (std::mem::replace(&mut below, above.line) == above.line + 1
-                || context.state.fences.innermost().is_some())
+                || context.state.fences.innermost().is_some()
+                || is_only_cd(context.text_of(above))
+                || contains(context.text_of(above), "<<"))
     });
     let mut script: Vec<(usize, &[u8])> =
         script.map(|above| (above.line, context.text_of(above))).collect();
     script.reverse();
     script.extend((!own_line.is_empty()).then_some((context.line, own_line)));
-    let passes_edit = |line: &[u8]| contains(line, "<<") || contains(line, "apply_patch");
-    let Some(&(last, _)) = script.last().filter(|(_, line)| passes_edit(line)) else {
+    let Some(&(last, command)) = script.last().filter(|(_, line)| passes_edit(line)) else {
         return Ok(None);
     };
+    // `git -C`, `patch -d` and `git apply --directory`.
+    let names_folder = |word: &[u8]| matches!(word, b"-C" | b"-d") || word.starts_with(b"--directory");
+    if command.split(|&byte| byte == b' ').any(names_folder) {
+        return Err(unclear(last));
+    }
 
     let mut folder: Option<String> = None;
     for (index, line) in script {
@@ -43,7 +52,7 @@ pub(super) fn folder(context: &Context<'_>, own_line: &[u8]) -> Result<Option<St
 fn unclear(line: usize) -> crate::ToolError {
     fault(
         line,
-        "it is not clear which folder this command runs in; leave out every `cd`, and give whole paths",
+        "it is not clear which folder this command runs in; send the edit alone, with whole paths",
     )
 }
 

@@ -52,7 +52,7 @@ pub(super) fn read(context: &Context<'_>) -> Result<Span> {
         };
         let (value, after) = inside.split_at(end.ok_or_else(cut_off)?);
         let is_repeated = match tag.name {
-            b"path" => file.replace(path(line_of(rest), value.trim_ascii())?).is_some(),
+            b"path" => file.replace(path(line_of(rest), in_cdata(value).unwrap_or(value).trim_ascii())?).is_some(),
             b"content" => content.replace(value).is_some(),
             name => !IGNORED.contains(&name),
         };
@@ -92,10 +92,7 @@ fn end_of_content(text: &[u8]) -> Option<usize> {
 
 /// The text that `content` stands for, without the line break after its opening tag.
 fn file_text(input: &Input<'_>, first_line: usize, content: &[u8], path: &str) -> Result<Vec<u8>> {
-    let cdata = content
-        .trim_ascii()
-        .strip_prefix(CDATA_OPEN)
-        .and_then(|text| text.strip_suffix(CDATA_CLOSE));
+    let cdata = in_cdata(content);
     let text = match cdata {
         // A `]]>` in the text is written across two sections.
         Some(text) => &without_joints(text),
@@ -112,6 +109,10 @@ fn file_text(input: &Input<'_>, first_line: usize, content: &[u8], path: &str) -
     let strips_cr =
         input.raw(first_line).ends_with(b"\r") && input.raw(input.cursor.line).ends_with(b"\r");
     Ok(if strips_cr { Lines::at_lf(text).with_line_ends(LF) } else { text.to_vec() })
+}
+
+fn in_cdata(value: &[u8]) -> Option<&[u8]> {
+    value.trim_ascii().strip_prefix(CDATA_OPEN)?.strip_suffix(CDATA_CLOSE)
 }
 
 fn without_joints(text: &[u8]) -> Vec<u8> {

@@ -3,32 +3,47 @@
 use super::planner::Planner;
 use super::resolve::{LastLink, Resolved};
 use crate::path::TreePath;
-use crate::request::ShortenedName;
+use crate::request::Evidence;
+use crate::text::lines::Lines;
 use crate::tree::Kind;
 use crate::{Reason, Result, ToolError};
 
 /// The pairs of characters that models wrap around a path.
-const WRAPPERS: [(char, char); 5] = [('`', '`'), ('"', '"'), ('\'', '\''), ('*', '*'), ('<', '>')];
+const WRAPPERS: [(char, char); 6] =
+    [('`', '`'), ('"', '"'), ('\'', '\''), ('*', '*'), ('<', '>'), ('“', '”')];
+/// The marks that may stand before a path, but that no name starts with.
+const OPENERS: [&str; 11] = ["`", "\"", "**", "# ", "## ", "### ", "- ", "file:", "path=", "path:", "<path>"];
 /// The words that a heading puts before a path.
-const LEAD_INS: [&str; 5] = ["create ", "file: ", "filename: ", "new file: ", "path: "];
+const LEAD_INS: [&str; 8] =
+    ["create ", "edit ", "modify ", "update ", "file: ", "filename: ", "new file: ", "path: "];
 
 impl Planner<'_> {
-    /// Takes over the reader's warnings, and checks the paths that it had to guess.
+    /// Takes over the reader's warnings, and checks the readings that it had to guess.
     pub(super) fn take_notes(&mut self) -> Result<()> {
         let notes = &self.request.notes;
         self.overlay.has_literal_names = self.request.force.name || notes.has_literal_names;
         self.warnings.extend_from_slice(&notes.warnings);
-        for ShortenedName { line, written } in &notes.shortened_names {
-            let resolved = self.overlay.resolve(written, LastLink::Follow);
-            if resolved.is_ok_and(|resolved| resolved.kind == Some(Kind::File)) {
-                let problem = format_args!(
-                    "the `---` and `+++` lines name different folders, and {written} exists, so \
-                     it is not clear which file is meant; put its path on both lines"
-                );
-                return Err(ToolError::malformed_at(*line, problem));
-            }
+        match notes.doubts.iter().find(|doubt| self.holds(&doubt.evidence).unwrap_or(false)) {
+            Some(doubt) => Err(doubt.refusal.clone()),
+            None => Ok(()),
         }
-        Ok(())
+    }
+
+    /// Looks for `evidence` in the files as the request found them.
+    fn holds(&mut self, evidence: &Evidence) -> Result<bool> {
+        let (Evidence::File { path, .. } | Evidence::Line { path, .. }) = evidence;
+        let file = self.overlay.resolve(path, LastLink::Follow)?;
+        Ok(match evidence {
+            _ if file.kind != Some(Kind::File) => false,
+            Evidence::File { besides: None, .. } => true,
+            Evidence::File { besides: Some(own), .. } => {
+                self.overlay.resolve(own, LastLink::Follow)?.path != file.path
+            }
+            Evidence::Line { text, .. } => {
+                let found = self.overlay.slot(&file.path)?.found.as_ref();
+                found.is_some_and(|it| Lines::of_file(&it.bytes).iter().any(|l| l.body() == text))
+            }
+        })
     }
 
     /// Refuses to make a file whose name looks like a mistake. Folders that exist are not judged.
@@ -74,13 +89,21 @@ fn flaw(path: &str) -> Option<Flaw> {
     let found = |problem, likely: &str| Some(Flaw { problem, likely: likely.to_owned() });
     let name = path.rsplit(['/', '\\']).next().unwrap_or(path);
     let first = path.split(['/', '\\']).next().unwrap_or(path);
-    let is_invisible = |c| matches!(c, '\u{200b}' | '\u{2060}' | '\u{feff}');
+    let is_invisible = |c| matches!(c, '\u{200b}' | '\u{200e}' | '\u{200f}' | '\u{2060}' | '\u{feff}');
     if path.contains(is_invisible) {
         return found("holds an invisible character", path.replace(is_invisible, "").trim());
     }
     if path.split('/').any(|part| part != part.trim()) {
         let trimmed = Vec::from_iter(path.split('/').map(str::trim)).join("/");
         return found("has a blank at the start or end of a name", &trimmed);
+    }
+    if let Some((before, _)) = path.split_once(['\n', '\r', '\t']) {
+        return found("holds a line end or a tab", before);
+    }
+    if let [b'A'..=b'Z', b':', ..] = path.as_bytes()
+        && first == path
+    {
+        return found("starts with a drive", &path[2..]);
     }
     let is_drive = matches!(first.as_bytes(), [letter, b':', ..] if letter.is_ascii_alphabetic());
     let is_variable = first == "$HOME" || first.starts_with("${") || is_wrapped(first, '%', '%');
@@ -97,10 +120,15 @@ fn flaw(path: &str) -> Option<Flaw> {
     let starts_with =
         |lead: &&&str| path.get(..lead.len()).is_some_and(|start| start.eq_ignore_ascii_case(lead));
     let words = || path.split(' ');
+    // A title without an extension, or `Create src/a.py`, perhaps with `the file` between them.
     let is_sentence = (path.contains(' ') && path.ends_with(['.', ':', '!']))
         || path.ends_with(['：', '。'])
         || (first != path && first.split(' ').count() > 4)
-        || LEAD_INS.iter().find(starts_with).is_some_and(|_| words().count() <= 3);
+        || (!name.contains('.') && name.split(' ').count() > 3)
+        || path == "..."
+        || LEAD_INS.iter().find(starts_with).is_some_and(|_| {
+            words().filter(|word| !matches!(*word, "a" | "the" | "new" | "file")).count() <= 3
+        });
     if is_sentence {
         let mut words = words().map(|word| word.trim_matches(['`', '.', ':', ',', '!']));
         return found("reads like prose", words.rfind(|word| word.contains('.')).unwrap_or(""));
@@ -120,18 +148,36 @@ fn without_decoration(path: &str) -> Option<&str> {
     if path.ends_with("**") {
         return Some(path.trim_end_matches(['*', ' ']));
     }
+    if let Some(rest) = OPENERS.iter().find_map(|opener| path.strip_prefix(opener)) {
+        return Some(rest.trim_start());
+    }
+    let is_bracketed = is_wrapped(path, '[', ']') || is_wrapped(path, '(', ')');
+    let unmarked = match is_bracketed {
+        true => &path[1..path.len() - 1],
+        false => path.trim_end_matches(['`', '"', '\'', ',', ';', '.', '?', '*']),
+    };
+    if unmarked != path && has_extension(unmarked) {
+        return Some(unmarked);
+    }
     if let Some((text, _)) = path.strip_prefix('[').and_then(|link| link.split_once("](")) {
         return Some(text);
     }
     // What follows a whole file name, such as `:12`, `#L12` or ` (new file)`.
-    let (before, after) = path.split_at(path.find([':', '#']).or_else(|| path.rfind(" ("))?);
+    let remark = || [" (", " [", " line", "</"].into_iter().find_map(|start| path.rfind(start));
+    let (before, after) = path.split_at(path.find([':', '#']).or_else(remark)?);
     let is_position = |c: char| c.is_ascii_digit() || ":#L-".contains(c);
-    let is_suffix = after.chars().all(is_position) || is_wrapped(after, ' ', ')');
-    let has_extension = before.rsplit_once('.').is_some_and(|(_, extension)| {
-        extension.starts_with(|c: char| c.is_ascii_alphabetic())
+    let is_suffix = after.chars().all(is_position)
+        || after.starts_with("</")
+        || (after.starts_with(' ') && !has_extension(after));
+    (is_suffix && has_extension(before) && after != "#").then_some(before)
+}
+
+fn has_extension(name: &str) -> bool {
+    name.rsplit_once('.').is_some_and(|(stem, extension)| {
+        !stem.ends_with("..")
+            && extension.starts_with(|c: char| c.is_ascii_alphabetic())
             && extension.chars().all(|c| c.is_ascii_alphanumeric())
-    });
-    (is_suffix && has_extension && !before.is_empty() && after != "#").then_some(before)
+    })
 }
 
 #[cfg(test)]
@@ -147,6 +193,15 @@ mod tests {
             ("d/a.md:12:3", "d/a.md"),
             ("a.md#L3-L4", "a.md"),
             ("a.md:", "a.md"),
+            ("a.md,", "a.md"),
+            ("a.md line 3", "a.md"),
+            ("a.md</path>", "a.md"),
+            ("a.md\nfirst line", "a.md"),
+            ("### a.md", "a.md"),
+            ("[a.md]", "a.md"),
+            ("C:a.md", "a.md"),
+            ("Edit the file a.md", "a.md"),
+            ("Here is the updated file", ""),
             ("a.md (new file)", "a.md"),
             ("C:\\work\\a.md", "a.md"),
             ("c:/work/a.md", "a.md"),
@@ -171,6 +226,9 @@ mod tests {
         for path in [
             "app/(auth)/[id]/page.tsx",
             "routes/$id.tsx",
+            "[...slug]",
+            "@types/a.d.ts",
+            "v1.x [draft].md",
             "New folder/report (1).txt",
             "notes/A long title for a note.md",
             "logs/12:30.txt",

@@ -156,8 +156,8 @@ impl<'a> Planner<'a> {
         let path = match edit {
             Edit::Create { path, content, fill_empty } => self.create(path, content, *fill_empty),
             Edit::Write { path, content } => self.write(path, content),
-            Edit::Delete { path, expect } => match self.folder_at(path)? {
-                Some(folder) => self.delete_folder(folder, false),
+            Edit::Delete { path, expect, recursive } => match self.folder_at(path)? {
+                Some(folder) => self.delete_folder(folder, *recursive),
                 None => self.delete(path, expect.as_deref()),
             },
             Edit::Move { path, to } => match self.folder_at(path)? {

@@ -57,12 +57,15 @@ pub enum Edit {
     /// Creates or overwrites a file, which keeps its BOM, encoding and uniform line ends.
     #[non_exhaustive]
     Write { path: String, content: Text },
-    /// Removes a file or a link, but if `expect` is given only one that reads so.
+    /// Removes a file or a link, but if `expect` is given only one that reads so. With
+    /// `recursive`, removes a folder and all in it.
     #[non_exhaustive]
     Delete {
         path: String,
         #[serde(default, skip_serializing_if = "is_default")]
         expect: Option<Text>,
+        #[serde(default, skip_serializing_if = "is_default")]
+        recursive: bool,
     },
     /// Gives a file, a link or a folder the path `to`.
     #[non_exhaustive]
@@ -166,7 +169,12 @@ impl Edit {
 
     /// Removes a file or a link.
     pub fn delete(path: impl Into<String>) -> Self {
-        Self::Delete { path: path.into(), expect: None }
+        Self::Delete { path: path.into(), expect: None, recursive: false }
+    }
+
+    /// Removes a folder and all in it.
+    pub fn delete_recursive(path: impl Into<String>) -> Self {
+        Self::Delete { path: path.into(), expect: None, recursive: true }
     }
 
     /// The `move` operation.

@@ -17,7 +17,7 @@ use serde::{Deserialize, Serialize};
 
 pub use cell::{CellEdit, CellMode, CellName, CellType};
 pub use edit::{Edit, Hunk, HunkStyle, Replace};
-pub(crate) use notes::{Notes, ShortenedName};
+pub(crate) use notes::{Doubt, Evidence, Notes};
 pub use options::{Check, Force, Matching, OnStale};
 pub(crate) use options::{from_json_name, variant_named};
 pub use replace_in_files::ReplaceInFiles;

@@ -185,7 +185,7 @@ fn describe_passage(
 }
 
 /// The passage with as few lines around it as make it occur once, so that it can be sent back.
-pub(in crate::edit) fn widened_until_unique(
+fn widened_until_unique(
     context: &EditContext<'_>,
     passage: &Range<usize>,
     shaped: impl Fn(Range<usize>) -> Range<usize>,

@@ -9,7 +9,7 @@ use encoding_rs::Encoding;
 
 pub(super) use crate::error::Suggestion;
 pub(super) use ambiguous::{MAX_CANDIDATES, ambiguous};
-pub(super) use miss::{Miss, missed, only_place_of_new, widened_until_unique};
+pub(super) use miss::{Miss, missed, only_place_of_new};
 
 use super::context::{EditContext, FileOptions};
 use super::document::Document;

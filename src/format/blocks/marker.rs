@@ -1,12 +1,14 @@
 //! The marker lines of a block, and lines that come close to being one.
 
-use crate::format::input::is_one_of;
+use crate::format::input::{contains, is_one_of};
 use crate::format::markup::bare;
 
 pub(super) const DIVIDER: &[u8] = b"=======";
 pub(super) const HINT_RULE: &[u8] = b"-------";
 pub(super) const START_LINE: &[u8] = b":start_line:";
 const END_LINE: &[u8] = b":end_line:";
+/// What models call the two sides of a block, and branches are seldom called.
+const SIDES: &str = "old before updated after modified replacement";
 /// Longer lines are no markers.
 const MAX_LINE: usize = 256;
 
@@ -78,35 +80,69 @@ pub(in crate::format) fn unescaped(line: &[u8]) -> &[u8] {
 
 /// Whether a line is an outer marker that is misnamed, miscounted, emphasised or HTML-escaped.
 pub(in crate::format) fn resembles_marker(line: &[u8]) -> bool {
-    const FILLS: [&str; 11] =
-        ["<", ">", "-", "+", "&lt;", "&gt;", "&#60;", "&#62;", "\\u003c", "\\<", "\\>"];
-    let line = line.strip_prefix(b"**").unwrap_or(line);
-    if line.len() > MAX_LINE
-        || !matches!(line.first(), Some(b'<' | b'>' | b'-' | b'+' | b'&' | b'\\'))
-    {
+    // Prose and code mostly start with a letter.
+    if line.len() > MAX_LINE || line.first().is_none_or(u8::is_ascii_alphanumeric) {
         return false;
     }
-    let Some(fill) = FILLS.iter().find(|fill| line.starts_with(fill.as_bytes())) else {
-        return false;
-    };
-    let count = line.chunks(fill.len()).take_while(|chunk| *chunk == fill.as_bytes()).count();
-    let words = bare(&line[count * fill.len()..]);
+    let Some((fill, count, words)) = disguised_run(line) else { return false };
+    let words = bare(words);
     let (word, after) =
         words.split_at(words.iter().take_while(|b| b.is_ascii_alphabetic()).count());
     // A sentence about a marker, or a branch such as `search-box`, goes on in lowercase words.
     let goes_on = matches!(after, [b'-' | b'_' | b'/', next, ..] if next.is_ascii_alphanumeric())
         || after.split(|&byte| byte == b' ').filter(|word| !word.is_empty()).count() > 2;
     let is_capitals = word.len() >= 3 && word.iter().all(u8::is_ascii_uppercase);
-    let is_marker = match *fill {
+    let is_marker = match fill {
         // Rules around a title and Python's prompt look like these.
-        "-" | "+" => {
-            count >= 3 && matches!(word, b"SEARCH" | b"REPLACE") && !after.ends_with(b"--")
+        b'-' | b'+' | b'=' => {
+            count >= 3 && matches!(word, b"SEARCH" | b"REPLACE") && !after.ends_with(&[fill; 2])
         }
-        ">" if count <= 3 => count >= 2 && word == b"REPLACE",
+        b'>' if count <= 3 => count >= 2 && word == b"REPLACE",
         _ if count >= 5 && is_capitals => !is_one_of(word, "head merge"),
+        // Git names both sides of a conflict.
+        b'<' if count == 7 && words.is_empty() => true,
+        _ if count >= 5 && after.is_empty() && is_one_of(word, SIDES) => true,
         _ => count >= 2 && is_one_of(word, "search replace find original"),
     };
     is_marker && !goes_on
+}
+
+/// The run of marker characters that starts `line`, however they are escaped, spaced or commented
+/// out: its character, its length, and what follows it.
+fn disguised_run(line: &[u8]) -> Option<(u8, usize, &[u8])> {
+    const SPELLINGS: [(u8, &[&str]); 5] = [
+        (b'<', &["<", "\\<", "&lt;", "&amp;lt;", "&#60;", "&#x3c;", "\\u003c", "＜"]),
+        (b'>', &[">", "\\>", "&gt;", "&amp;gt;", "&#62;", "&#x3e;", "\\u003e", "＞"]),
+        (b'-', &["-"]),
+        (b'+', &["+"]),
+        (b'=', &["="]),
+    ];
+    const GAPS: [&str; 4] = [" ", "\u{a0}", "\u{200b}", "\u{feff}"];
+    fn after_any<'a>(text: &'a [u8], starts: &[&str]) -> Option<&'a [u8]> {
+        starts.iter().find_map(|start| {
+            let (head, rest) = text.split_at_checked(start.len())?;
+            head.eq_ignore_ascii_case(start.as_bytes()).then_some(rest)
+        })
+    }
+    let after_gap = |text| after_any(text, &GAPS).unwrap_or(text);
+    let line = after_gap(after_any(line, &["**", "# ", "// "]).unwrap_or(line));
+    SPELLINGS.iter().find_map(|&(fill, spellings)| {
+        let first = after_any(line, spellings)?;
+        // `- - -` is a rule or a nested list.
+        let skip = |rest| if matches!(fill, b'<' | b'>') { after_gap(rest) } else { rest };
+        let rests = std::iter::successors(Some(first), |rest| after_any(skip(rest), spellings));
+        rests.enumerate().last().map(|(index, rest)| (fill, index + 1, after_gap(rest)))
+    })
+}
+
+/// Whether a line is a whole block that has lost its line ends, or has them escaped.
+pub(in crate::format) fn is_flattened_block(line: &[u8]) -> bool {
+    let line = line.strip_suffix(b"\\n").unwrap_or(line);
+    let Some(before) = line.strip_suffix(b">>>>>>> REPLACE") else { return false };
+    // At most a path stands before it. A sentence may list the markers too.
+    memchr::memmem::find(before, b"<<<<<<< SEARCH").is_some_and(|at| {
+        !before[..at].trim_ascii().contains(&b' ') && contains(before, "=======")
+    })
 }
 
 /// Whether a line is the word `SEARCH` with at most a colon, emphasis or a heading's marks.

@@ -6,7 +6,7 @@ mod marker;
 use std::ops::Range;
 
 pub(super) use marker::{
-    is_bare_word, is_closer, is_divider, is_hint, is_opener, is_start_of_opener, resembles_marker,
+    is_bare_word, is_closer, is_divider, is_flattened_block, is_hint, is_opener, is_start_of_opener, resembles_marker,
     unescaped,
 };
 
@@ -15,9 +15,13 @@ use super::input::{Body, Input, contains, fault, margin_of};
 use super::label::{self, Subject};
 use super::markup::bare;
 use super::reader::{Context, Kind, Parsed, Span};
+use crate::text::file_type::FileType;
 use crate::{Edit, Replace, Result};
 use divider::Rule;
 use marker::{HINT_RULE, START_LINE};
+
+const STRAY_MARKER: &str = "this line holds a marker that would be written to the file; take it \
+                            out, or send the edit as JSON if it is content";
 
 pub(super) fn opens(context: &Context<'_>) -> bool {
     is_opener(context.rest)
@@ -32,10 +36,11 @@ pub(super) fn read(context: &Context<'_>) -> Result<Span> {
     let replace = divider.line + 1..closer;
     check_for_stray_markers(body, search.clone(), replace.clone(), search.start > opener + 1)?;
 
-    let (old, new) = (text(body, search), text(body, replace));
+    let (old, new) = (text(body, search.clone()), text(body, replace.clone()));
     let creates = old.trim_ascii().is_empty();
     let path = label::file_for(context, if creates { Subject::NewFile } else { Subject::Block })?;
     divider::check_is_no_underline(input, divider, &path)?;
+    check_last_line(body, search, replace, &path)?;
     let edit = if creates {
         Edit::Create { path, content: new.into(), fill_empty: true }
     } else {
@@ -120,9 +125,27 @@ fn check_for_stray_markers(
     if search.chain(replace.filter(|&index| index != stray)).any(has_marker) {
         return Ok(());
     }
-    let problem = "this line holds a marker that would be written to the file; take it out, or \
-                   send the edit as JSON if it is content";
-    Err(fault(stray, problem))
+    Err(fault(stray, STRAY_MARKER))
+}
+
+/// Refuses a fence or a second divider that ends the new text of a program.
+fn check_last_line(
+    body: Body<'_, '_>,
+    search: Range<usize>,
+    replace: Range<usize>,
+    path: &str,
+) -> Result<()> {
+    let is_mark = |line: &[u8]| line.starts_with(b"```") || marker::rule_length(line).is_some();
+    let Some(last) = replace.clone().next_back().filter(|&last| is_mark(body.line(last))) else {
+        return Ok(());
+    };
+    // A docstring's fence has a partner, and its underline is as long as its title.
+    let is_underline = body.line(last).len() == body.line(last - 1).len();
+    let has_partner = search.chain(replace.start..last).any(|index| is_mark(body.line(index)));
+    if is_underline || has_partner || !FileType::of(path).is_code() {
+        return Ok(());
+    }
+    Err(fault(last, STRAY_MARKER))
 }
 
 fn text(body: Body<'_, '_>, lines: Range<usize>) -> Vec<u8> {

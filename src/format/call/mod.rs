@@ -17,7 +17,7 @@ use super::json::{Converted, Problem, coerce, join, malformed, supply_path, type
 use crate::{Edit, Request, Result};
 use arguments::Arguments;
 use shapes::{
-    Action, CONTENT, DIFF, DRY_RUN, INSERTED, LIST, NEW, NOTEBOOK, OLD, PATCH, PATH, REMARKS,
+    Action, BOOKKEEPING, CONTENT, DIFF, DRY_RUN, INSERTED, LIST, NEW, NOTEBOOK, OLD, PATCH, PATH,
     SOURCE,
 };
 
@@ -105,7 +105,7 @@ impl Calls {
         }
         coerce(&mut fields);
         fields.retain(|name, value| {
-            !REMARKS.contains(&name.as_str()) && !(name == "old_text" && value == "")
+            !BOOKKEEPING.contains(&name.as_str()) && !(name == "old_text" && value == "")
         });
         if is_safe_edit_file(&fields) {
             let mut call = Value::Object(fields);
@@ -123,7 +123,7 @@ impl Calls {
         let file = |path: Option<String>| path.ok_or_else(|| malformed("missing field `path`"));
         let edit = match arguments.shape.action {
             Action::ReplaceOrCreate | Action::Replace => actions::replace(arguments, file(path)?)?,
-            Action::Write => Edit::write(file(path)?, arguments.required::<String>(CONTENT)?),
+            Action::Write => actions::write(arguments, file(path)?)?,
             Action::Create => {
                 let text: String = arguments.required(arguments.shape.required[0])?;
                 Edit::create(file(path)?, text)

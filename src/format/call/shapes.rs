@@ -32,19 +32,9 @@ pub(super) const EDIT_MODE: Field = &["edit_mode"];
 /// The field whose value picks one of a tool's shapes.
 pub(super) const COMMAND: Field = &["command", "type"];
 
-/// The fields that only explain a call, and are ignored.
-pub(super) const REMARKS: Field = &[
-    "explanation",
-    "instruction",
-    "instructions",
-    "description",
-    "reason",
-    "task_progress",
-    "line_count",
-    "call_id",
-    "modified_by_user",
-    "ai_proposed_content",
-];
+/// The fields that a tool's own host keeps, and that are ignored.
+pub(super) const BOOKKEEPING: Field =
+    &["task_progress", "line_count", "call_id", "modified_by_user", "ai_proposed_content"];
 
 /// The tools whose arguments are read when a call comes with its name. Another tool's `path` and
 /// `content` could mean something else, such as to append.

@@ -25,9 +25,13 @@ pub(super) fn read(
         text.push(b'\n');
         next = input.after(last, kept);
     }
+    section.list_item = input.next_text(next.line).and_then(|line| {
+        let text = body.line(line);
+        extent::is_bullet(text).then(|| (line, text[1..].trim_ascii().to_vec()))
+    });
     let has_old_lines = extent.counts.old > 0;
     let hunk = Hunk { line: header.line(has_old_lines), ..Hunk::new(text) };
-    match header.anchor.filter(|_| !has_old_lines && !around.has_one_side) {
+    match header.anchor_of_addition().filter(|_| !has_old_lines && !around.has_one_side) {
         Some(anchor) => section.anchored.push(Hunk { anchors: vec![anchor.into()], ..hunk }),
         None => section.push(hunk, header, extent.counts),
     }

@@ -95,7 +95,8 @@ pub(super) fn read(context: &Context<'_>) -> Result<Span> {
 
 /// The file of a hunk that has no header of its own.
 pub(super) fn file_of_hunk(context: &Context<'_>) -> Result<String> {
-    label::file_for(context, Subject::Hunk)
+    let path = label::file_for(context, Subject::Hunk)?;
+    label::check_hunk_header(context, &path).map(|()| path)
 }
 
 /// The file that the header at the cursor names, and whether it is new.

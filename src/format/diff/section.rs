@@ -4,7 +4,7 @@ use super::extent::Counts;
 use super::shift::Shift;
 use crate::format::hunk_header::Header;
 use crate::format::input::{fault, path};
-use crate::request::{Notes, ShortenedName, Sides};
+use crate::request::{Doubt, Evidence, Notes, Sides};
 use crate::{Edit, Hunk, HunkStyle, Result};
 
 const LINK: u32 = 0o120000;
@@ -18,9 +18,11 @@ pub(in crate::format) struct Section {
     pub(super) new: Option<String>,
     /// The names on the `---` and `+++` lines, if a first folder that may be real was dropped.
     pub(super) shortened: Vec<String>,
+    /// The line and the text of a `- item` below the last hunk, which was taken for prose.
+    pub(super) list_item: Option<(usize, Vec<u8>)>,
     pub(super) is_from_git: bool,
     /// It is hunks alone, whose file comes from a label or from the section above.
-    pub(super) is_headless: bool,
+    pub is_headless: bool,
     /// Its names are clearly a header, so hunk lines may follow without an `@@` line.
     pub(super) allows_bare_hunk: bool,
     /// The next file or the end of a fence follows, so nothing of it is missing.
@@ -98,10 +100,19 @@ impl Section {
 
     /// Hands over what the planner and the caller must know.
     pub(super) fn take_notes(&mut self, notes: &mut Notes) {
-        let line = self.first_line + 1;
-        notes
-            .shortened_names
-            .extend(self.shortened.drain(..).map(|written| ShortenedName { line, written }));
+        notes.doubts.extend(self.shortened.drain(..).map(|path| {
+            let problem = format_args!(
+                "the `---` and `+++` lines name different folders, and {path} exists, so it is \
+                 not clear which file is meant; put its path on both lines"
+            );
+            let refusal = fault(self.first_line, problem);
+            Doubt { evidence: Evidence::File { path, besides: None }, refusal }
+        }));
+        if let Some(((line, text), path)) = self.list_item.take().zip(self.old.clone()) {
+            let problem = "this may be a removed line or an item of a list; put the diff in a fence";
+            let evidence = Evidence::Line { path, text };
+            notes.doubts.push(Doubt { evidence, refusal: fault(line, problem) });
+        }
         notes.has_literal_names |= self.is_from_git && self.path().contains('\\');
         let last_line = |hunk: &Hunk| {
             hunk.body
@@ -153,7 +164,7 @@ impl Section {
             (old, new) => {
                 let sides = self.whole_texts()?;
                 if let Some(old) = old.as_ref().filter(|_| !self.is_copy) {
-                    edits.push(Edit::Delete { path: old.clone(), expect: Some(sides.old.into()) });
+                    edits.push(Edit::Delete { path: old.clone(), expect: Some(sides.old.into()), recursive: false });
                 }
                 match new {
                     Some(new) if is_link => {

@@ -26,6 +26,11 @@ pub(in crate::format) struct Series {
     path: String,
 }
 
+/// The one spelling under which a file's shift is kept.
+fn key(path: &str) -> &str {
+    path.trim_start_matches("./")
+}
+
 impl Series {
     /// Adds the section's edits to `request`, and gives its file.
     pub fn add(&mut self, mut section: Section, request: &mut Request) -> Result<&str> {
@@ -56,7 +61,7 @@ impl Series {
                 Edit::Hunks { style: HunkStyle::Diff, hunks, .. }
                     if section.anchored.is_empty() =>
                 {
-                    self.shifts.entry(self.path.clone()).or_default().include(&section.shift);
+                    self.shifts.entry(key(&self.path).to_owned()).or_default().include(&section.shift);
                     hunks.append(&mut section.hunks);
                     return Ok(true);
                 }
@@ -72,14 +77,14 @@ impl Series {
     }
 
     fn push(&mut self, mut section: Section, request: &mut Request) -> Result<()> {
-        match self.shifts.get_mut(section.path()) {
+        match self.shifts.get_mut(key(section.path())) {
             Some(earlier) if section.follows(earlier) => *earlier = section.shift.clone(),
             Some(earlier) => {
                 renumber(&mut section, earlier)?;
                 earlier.include(&section.shift);
             }
             None if section.has_one_side() => {}
-            None => drop(self.shifts.insert(section.path().to_owned(), section.shift.clone())),
+            None => drop(self.shifts.insert(key(section.path()).to_owned(), section.shift.clone())),
         }
         self.starts.push(Start { commit: self.commit, edit: request.edits.len() });
         section.into_edits(&mut request.edits)

@@ -47,9 +47,13 @@ pub(in crate::format) fn in_string(value: &Value) -> Option<Value> {
     serde_json::from_str(value.as_str()?).ok().map(|Strict(value)| value)
 }
 
+/// The fields that only explain an edit.
+const REMARKS: [&str; 5] = ["explanation", "instruction", "instructions", "description", "reason"];
+
 /// Mends the types that models and their clients get wrong: a list sent as a string or as its one
-/// item, a boolean sent as a string, and an `op` in capitals.
+/// item, a boolean sent as a string, and an `op` in capitals. Drops the fields that only explain.
 pub(in crate::format) fn coerce(fields: &mut Map<String, Value>) {
+    fields.retain(|name, _| !REMARKS.contains(&name.as_str()));
     for (name, value) in fields {
         match (name.as_str(), &mut *value) {
             ("op", Value::String(op)) => op.make_ascii_lowercase(),
@@ -62,6 +66,11 @@ pub(in crate::format) fn coerce(fields: &mut Map<String, Value>) {
                 }
                 if value.is_object() {
                     *value = Value::Array(vec![value.take()]);
+                }
+                for item in value.as_array_mut().into_iter().flatten() {
+                    if let Some(inner) = in_string(item) {
+                        *item = inner;
+                    }
                 }
             }
             (

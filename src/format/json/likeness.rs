@@ -2,7 +2,11 @@
 
 use serde_json::Value;
 
-use crate::format::input::contains;
+use crate::format::input::{contains, is_one_of};
+
+/// Names for the two sides of a change. One alone says nothing.
+const BEFORE: &str = "before find from match old original pattern search source target";
+const AFTER: &str = "after into modified new replace replace_with replacement to updated with";
 
 /// How much a value looks like an edit.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -104,6 +108,8 @@ pub(super) fn of(value: &Value) -> Likeness {
     let edits = || with(Role::Action).filter_map(Value::as_str).any(is_editing_verb);
     // A JSON Patch has `op` and `path` too, but its paths start with a slash and name no file.
     let names_file = path.is_some_and(|path| !path.starts_with('/') || path.contains('.'));
+    let has_text = |names| fields.iter().any(|(name, it)| is_one_of(name, names) && it.is_string());
+    let has_pair = has_text(BEFORE) && has_text(AFTER);
     let is_file_tool = || {
         let mut names = with(Role::Action).filter_map(Value::as_str);
         has(Role::Arguments)
@@ -112,6 +118,7 @@ pub(super) fn of(value: &Value) -> Likeness {
     };
     if (path.is_some() && has(Role::NewText))
         || has(Role::OldText)
+        || (has_pair && fields.len() <= 4 && (path.is_some() || has(Role::NewText)))
         || (names_file && edits())
         || is_file_tool()
     {
@@ -121,6 +128,7 @@ pub(super) fn of(value: &Value) -> Likeness {
         return Likeness::Clear;
     }
     let is_possible = has(Role::Telling)
+        || (has_pair && path.is_some())
         || ["op", "operation", "file_path"].into_iter().any(|name| fields.contains_key(name))
         || (has(Role::Arguments) && edits())
         || (path.is_some()

@@ -74,6 +74,18 @@ pub(super) fn mentions(line: &str) -> impl Iterator<Item = Mention<'_>> {
     })
 }
 
+/// The words of `line` that could be paths, if there are such files.
+pub(super) fn possible_paths(line: &str) -> impl Iterator<Item = &str> {
+    line.split('`').enumerate().flat_map(|(index, part)| {
+        let is_quoted = index % 2 == 1;
+        let words = part.split(|c: char| !c.is_ascii_alphanumeric() && !"_-./@+".contains(c));
+        words.map(|word| word.trim_end_matches('.')).filter(move |word| match is_quoted {
+            true => *word == part && !word.is_empty(),
+            false => word.contains(['.', '/']),
+        })
+    })
+}
+
 /// A name such as Node.js.
 fn is_product(word: &str) -> bool {
     word.strip_suffix(".js").is_some_and(|name| {

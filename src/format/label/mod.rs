@@ -9,12 +9,15 @@ mod mention;
 use super::input::{fault, is_one_of};
 use super::markup::Language;
 use super::reader::{Above, Context, Fence, Role};
+use crate::request::{Doubt, Evidence};
 use crate::{Result, ToolError};
 use line::{Label, Marks};
-use mention::{is_file, is_known_name, mentions, refers_to};
+use mention::{is_file, is_known_name, mentions, possible_paths, refers_to};
 
 /// How many fences and tags may stand between a label and its edit.
 const MAX_DISTANCE: usize = 8;
+/// How many words above one edit are looked up as files.
+const MAX_DOUBTS: usize = 16;
 
 /// What needs a file.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -79,13 +82,48 @@ pub(super) fn file_for(context: &Context<'_>, subject: Subject) -> Result<String
                 let problem = "this hunk names no file; put `--- a/path` and `+++ b/path` above it";
                 return Err(fault(context.line, problem));
             }
+            // In `<pre>name`, the word may be the path as well as the language.
             (None, _) => {
+                if let Some(word) = word_after_tag(context).filter(|_| !creates) {
+                    return Ok(word.to_owned());
+                }
                 let problem = "this block names no file; put its path on the line above";
                 return Err(fault(context.line, problem));
             }
         },
     };
     Ok(path.to_owned())
+}
+
+/// The word that is stuck to the tag right above the cursor.
+fn word_after_tag<'a>(context: &Context<'a>) -> Option<&'a str> {
+    context.state.fences.innermost().filter(|fence| !fence.is_run())?;
+    let opener = context.state.above.last().filter(|above| above.role == Role::FenceStart)?;
+    str::from_utf8(context.text_of(opener)).ok().filter(|word| !word.is_empty())
+}
+
+/// The words above an edit that keep it from inheriting `path`, if they turn out to be files.
+///
+/// Only the tree can tell `plugin.vim` from `plugin.name`, or `bin/run` from `and/or`.
+pub(super) fn doubts(context: &Context<'_>, path: &str) -> Vec<Doubt> {
+    let above = &context.state.above[..];
+    if context.state.previous.as_deref() != Some(path)
+        || matches!(nearest(context, above), Some((_, Label::Path(_))))
+    {
+        return Vec::new();
+    }
+    let below_heading = heading(context, above).map_or(above, |(place, _)| &above[place + 1..]);
+    let prose = below_heading.iter().rev().filter(|line| line.role == Role::Prose);
+    let words = prose.flat_map(|line| {
+        let text = str::from_utf8(context.text_of(line)).unwrap_or_default();
+        possible_paths(text).map(|word| (line.line, word))
+    });
+    let words = word_after_tag(context).map(|word| (context.line - 1, word)).into_iter().chain(words);
+    let doubt = |(line, word): (usize, &str)| Doubt {
+        evidence: Evidence::File { path: word.to_owned(), besides: Some(path.to_owned()) },
+        refusal: unclear(line, path, word),
+    };
+    words.filter(|(_, word)| *word != path).take(MAX_DOUBTS).map(doubt).collect()
 }
 
 /// Whether a single word is more likely a file than the start of a sentence or a heading.
@@ -184,6 +222,15 @@ fn unclear(line: usize, first: &str, second: &str) -> ToolError {
     fault(line, problem)
 }
 
+/// Refuses a hunk for `path` whose `@@` line, the one at the cursor, names another file.
+pub(super) fn check_hunk_header(context: &Context<'_>, path: &str) -> Result<()> {
+    let mut parts = str::from_utf8(context.rest).unwrap_or_default().split("@@").map(str::trim);
+    match parts.find(|part| is_file(part) && !refers_to(part, path)) {
+        Some(other) => Err(unclear(context.line, path, other)),
+        None => Ok(()),
+    }
+}
+
 /// The file of which a fence that held no edit is a listing, if it names one.
 pub(super) fn of_listing<'a>(context: &Context<'a>, fence: &Fence) -> Option<&'a str> {
     let lines = &context.state.above[..];
@@ -246,8 +293,12 @@ pub(super) fn is_only_a_path(text: &[u8]) -> bool {
         let after = text.rsplit(|&byte| byte == b' ').next().unwrap_or_default();
         super::input::contains(after, path)
     };
+    // `Changed: a.py` sums up, whereas `Change a.py` leads to an edit.
+    let mut words = text.split(|&byte| byte == b' ').rev().skip(1);
+    let is_summary = words.any(|word| word.split(|b| b":*".contains(b)).any(|w| w.ends_with(b"ed")));
     !is_item
-        && matches!(line::read(text), Label::Path(path) if is_file(path) && is_bare(path) && !text.starts_with(b"Updated "))
+        && !is_summary
+        && matches!(line::read(text), Label::Path(path) if is_file(path) && is_bare(path))
 }
 
 /// Whether a line is a sentence that leads to an edit of one file.

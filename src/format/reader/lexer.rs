@@ -187,7 +187,9 @@ fn is_structure(before: &[u8], text: &[u8]) -> bool {
     let after = text[tag.source.len()..].trim_ascii_start();
     let follows_sentence = matches!(before.trim_ascii_end(), [.., b'.' | b'!' | b':']);
     match tag.known() {
-        Some((_, Element::Reasoning)) if tag.is_closing => !before.ends_with(b" "),
+        Some((_, Element::Reasoning)) if tag.is_closing => {
+            !before.ends_with(b" ") || (follows_sentence && after.is_empty())
+        }
         Some((_, Element::Reasoning)) => follows_sentence,
         Some((_, Element::Call | Element::FileCall)) if !tag.is_closing => {
             after.starts_with(b"<") || (after.is_empty() && follows_sentence)

@@ -179,7 +179,13 @@ impl Progress {
                 self.output.series.start_commit(&mut self.output.request)?;
                 self.state.above.clear();
             }
-            Kind::Edit(parsed) => self.take_edit(parsed, last_line)?,
+            Kind::Edit(parsed) => {
+                let context = Context::new(input, &self.options, &self.state);
+                if let Some(path) = parsed.labelled_path() {
+                    self.output.request.notes.doubts.extend(label::doubts(&context, path));
+                }
+                self.take_edit(parsed, last_line)?;
+            }
             Kind::Suspect(advice) => return Err(fault(line, advice)),
         }
         Ok(())
@@ -257,6 +263,9 @@ impl Progress {
             let is_listing =
                 fence.edit.is_none() && fence.has_text && self.state.fences.listing().is_none();
             if let Some(path) = is_listing.then(|| label::of_listing(&context, &fence)).flatten() {
+                if suspect::is_bare_hunk(&context, &fence) {
+                    return Err(fault(fence.line + 1, suspect::IN_NO_HUNK));
+                }
                 self.output.add_listing(fence.line, path);
             }
         }

@@ -52,6 +52,15 @@ pub(in crate::format) enum Parsed {
 }
 
 impl Parsed {
+    /// The edit's file, if that comes from the lines above it.
+    pub fn labelled_path(&self) -> Option<&str> {
+        match self {
+            Self::One(_, Edit::Replace(edit)) => Some(&edit.path),
+            Self::Section(section) if section.is_headless => Some(section.path()),
+            _ => None,
+        }
+    }
+
     pub fn format(&self) -> Format {
         match self {
             Self::One(format, _) | Self::Json(format, _) => *format,

@@ -3,14 +3,22 @@
 //! Each would be lost as prose, so each refuses the reply. A mention inside a sentence, and code
 //! in a listing, must not count.
 
+use super::fences::Fence;
 use super::span::Context;
 use crate::Format;
-use crate::format::input::{contains, is_one_of};
+use crate::format::input::{contains, is_one_of, margin_of};
 use crate::format::markup::{Language, Tag, bare};
 use crate::format::{blocks, diff, json};
 
 /// Longer lines are no markers.
 const MAX_LINE: usize = 4096;
+const NOT_UNIFIED: &str =
+    "this looks like a diff, but not like a unified one; send it as `diff -u` prints it";
+pub(super) const IN_NO_HUNK: &str = "this change is in no hunk; put `--- a/path`, `+++ b/path` and \
+                                     an `@@` line above it, or leave it out if it only illustrates";
+
+/// Gives advice if a line is suspect.
+type Check = fn(&Context<'_>, &[u8]) -> Option<&'static str>;
 
 /// What to tell the model, if the line at the cursor is suspect.
 pub(super) fn advice(context: &Context<'_>) -> Option<&'static str> {
@@ -18,11 +26,12 @@ pub(super) fn advice(context: &Context<'_>) -> Option<&'static str> {
         return None;
     }
     let line = context.rest[..context.rest.len().min(MAX_LINE)].trim_ascii_end();
-    let checks: [(Format, fn(&Context<'_>, &[u8]) -> Option<&'static str>); 5] = [
+    let checks: [(Format, Check); 6] = [
         (Format::Blocks, block_marker),
         (Format::Blocks, tool_tag),
         (Format::Patch, patch_marker),
         (Format::Diff, diff_line),
+        (Format::Diff, other_diff),
         (Format::Call, call_field),
     ];
     let mut checks = checks.into_iter().filter(|(format, _)| context.reads(*format));
@@ -47,7 +56,9 @@ fn block_marker(context: &Context<'_>, line: &[u8]) -> Option<&'static str> {
         return Some("this REPLACE marker has no SEARCH marker above it");
     }
     // Without its fill, a marker is one word, which could as well be a line of code.
-    let is_suspect = blocks::resembles_marker(unquoted(line))
+    let is_suspect = blocks::resembles_marker(line)
+        || blocks::resembles_marker(unquoted(line))
+        || blocks::is_flattened_block(line)
         || (line.len() <= 16
             && blocks::is_bare_word(line)
             && context.state.fences.listing().is_none());
@@ -68,7 +79,7 @@ fn tool_tag(context: &Context<'_>, line: &[u8]) -> Option<&'static str> {
     if tag.is_closing && tag.name == b"write_to_file" {
         return Some("this closes a `<write_to_file>` that is not open");
     }
-    let is_argument = is_one_of(tag.name, ARGUMENTS) || tag.name == b"SEARCH" || is_parameter;
+    let is_argument = is_one_of(tag.name, ARGUMENTS) || is_one_of(tag.name, "search replace") || is_parameter;
     (is_argument && !tag.is_closing && !line[tag.source.len()..].starts_with(b" ")).then_some(
         "this tag belongs to a tool call that cannot be read; send SEARCH/REPLACE blocks, or the \
          call's arguments as JSON",
@@ -76,16 +87,8 @@ fn tool_tag(context: &Context<'_>, line: &[u8]) -> Option<&'static str> {
 }
 
 fn patch_marker(_: &Context<'_>, line: &[u8]) -> Option<&'static str> {
-    const MARKERS: [&str; 8] = [
-        "begin patch",
-        "add file:",
-        "create file:",
-        "update file:",
-        "delete file:",
-        "move to:",
-        "end of file",
-        "start patch",
-    ];
+    const MARKERS: [&str; 4] = ["begin patch", "start patch", "move to:", "end of file"];
+    const VERBS: &str = "add copy create delete edit modify move new remove rename replace update";
     let line = unquoted(line).strip_prefix(b"**")?;
     let has_three_stars = line.starts_with(b"*");
     let text = line.strip_prefix(b"*").unwrap_or(line);
@@ -96,7 +99,10 @@ fn patch_marker(_: &Context<'_>, line: &[u8]) -> Option<&'static str> {
         let (start, after) = text.split_at(marker.len().min(text.len()));
         start.eq_ignore_ascii_case(marker.as_bytes()) && (marker.ends_with(':') || after.len() <= 4)
     };
-    (!is_emphasis && MARKERS.iter().any(is_marker)).then_some(
+    let mut words = text.split(|&byte| byte == b' ');
+    let names_a_file = words.next().is_some_and(|verb| is_one_of(verb, VERBS))
+        && words.next().is_some_and(|word| word.to_ascii_lowercase().starts_with(b"file:"));
+    (!is_emphasis && (names_a_file || MARKERS.iter().any(is_marker))).then_some(
         "a file's changes must stand between `*** Begin Patch` and `*** End Patch`, each spelled \
          so and alone on its line",
     )
@@ -107,9 +113,7 @@ fn diff_line(context: &Context<'_>, line: &[u8]) -> Option<&'static str> {
     let quoted = unquoted(line);
     let is_context_diff = line.starts_with(b"*** ") && line.ends_with(b" ****");
     if is_context_diff || (quoted.len() < line.len() && quoted.starts_with(b"@@ -")) {
-        return Some(
-            "this looks like a diff, but not like a unified one; send it as `diff -u` prints it",
-        );
+        return Some(NOT_UNIFIED);
     }
     let [sign @ (b'+' | b'-'), text @ ..] = bare(line) else { return None };
     if text.iter().all(|byte| b"-+=| ".contains(byte)) {
@@ -129,11 +133,34 @@ fn diff_line(context: &Context<'_>, line: &[u8]) -> Option<&'static str> {
         Some(Format::Patch) => {
             "this change stands outside the patch; move `*** End Patch` below it"
         }
-        _ => {
-            "this change is in no hunk; put `--- a/path`, `+++ b/path` and an `@@` line above it, \
-             or leave it out if it only illustrates"
-        }
+        _ => IN_NO_HUNK,
     })
+}
+
+/// A change that svn only names, or one in the form that `diff` prints without `-u`.
+fn other_diff(context: &Context<'_>, line: &[u8]) -> Option<&'static str> {
+    if line.starts_with(b"Cannot display: file marked as a binary type")
+        || (line.starts_with(b"Index: ")
+            && (line.ends_with(b" (deleted)") || line.ends_with(b" (added)"))
+            && !context.input.raw(context.line + 2).starts_with(b"--- "))
+    {
+        return Some("svn has left this file's change out; send a diff that holds it, or drop this line");
+    }
+    let is_range = |part: &[u8]| part.iter().all(|byte| byte.is_ascii_digit() || *byte == b',');
+    let is_command = line[0].is_ascii_digit()
+        && context.state.fences.innermost().is_some_and(|fence| fence.language == Language::Diff)
+        && line.split(|byte| b"acd".contains(byte)).map(is_range).eq([true, true]);
+    is_command.then_some(NOT_UNIFIED)
+}
+
+/// Whether the lines of a listing are a hunk without its header.
+pub(super) fn is_bare_hunk(context: &Context<'_>, fence: &Fence) -> bool {
+    let lines = context.state.above.get(fence.place + 1..).unwrap_or_default();
+    let margin = margin_of(context.input.raw(fence.line)).len();
+    let mut signs = lines.iter().map(|line| context.input.raw(line.line).get(margin));
+    context.reads(Format::Diff)
+        && signs.clone().all(|sign| matches!(sign, Some(b'+' | b'-' | b' ')))
+        && signs.any(|sign| sign == Some(&b'+'))
 }
 
 /// An edit's field in something that is not JSON, such as a Python dictionary or YAML.
