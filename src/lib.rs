@@ -20,6 +20,7 @@
 //! - [`Engine`] plans and applies it, on disk or in memory, within the host's [`Config`].
 //! - A [`Plan`] shows what would be written, and a [`Receipt`] what was.
 //! - [`Engine::undo`] reverses any operation, and [`Engine::log`] lists them.
+//! - [`Engine::view`], [`search`](Engine::search), [`list`](Engine::list) and [`diff`](Engine::diff) read the files.
 //! - [`Engine::reserve`] keeps other agents off some paths.
 //! - `Engine::checkout`, `status` and `commit` do what git does, all or nothing and undoably.
 //! - [`target`] sends the same requests to a branch, a forge or a store of your own.
@@ -53,6 +54,7 @@ mod pair;
 mod path;
 mod plan;
 mod policy;
+mod query;
 mod reply;
 mod request;
 mod reserve;
@@ -71,6 +73,10 @@ pub use git::{Branch, CheckedOut, Checkout, Committed, FileStatus, PathChange, S
 pub use id::FileId;
 pub use monitor::{Cancel, Progress, Stage};
 pub use plan::{Buffers, Plan, PlannedFile, Position, Splice};
+pub use query::{
+    Changes, Diff, EntryKind, FileMatches, FoundLine, List, Listed, Listing, Matches, Search,
+    ViewOptions,
+};
 pub use reply::{
     Change, FileChange, How, LoggedFile, Match, Operation, OperationKind, Outcome, Receipt, View,
 };

@@ -1,5 +1,8 @@
 //! What planning needs to know about the place where files live, whatever that place is.
 
+use std::io::{Cursor, Read};
+use std::sync::Arc;
+
 use encoding_rs::Encoding;
 use serde::{Deserialize, Serialize};
 
@@ -16,12 +19,22 @@ pub(crate) trait Tree {
     /// A file's bytes, or where a link points.
     fn read(&self, path: &TreePath, limits: &Limits) -> Result<Blob>;
 
+    /// Opens a file to be read through once, which can be cheaper than [`read`](Self::read).
+    fn open(&self, path: &TreePath, limits: &Limits) -> Result<Box<dyn Read>> {
+        Ok(Box::new(Cursor::new(Arc::unwrap_or_clone(self.read(path, limits)?.bytes))))
+    }
+
+    /// The same tree, if several threads can use it at once.
+    fn shared(&self) -> Option<&(dyn Tree + Sync)> {
+        None
+    }
+
     /// The entries of a folder, in any order. A name that is not UTF-8 is given lossily.
     fn list(&self, folder: &TreePath) -> Result<Vec<Entry>>;
 
-    /// How many folders may be listed only to suggest a path.
-    fn folders_worth_listing(&self) -> usize {
-        usize::MAX
+    /// Whether each folder and file costs a call to a server.
+    fn is_remote(&self) -> bool {
+        false
     }
 
     /// Where relative paths start: a path from the root, or an absolute one.
@@ -38,9 +51,10 @@ pub(crate) trait Tree {
         Attributes::default()
     }
 
-    /// The ignore rules that are not in the tree's own files, such as git's `info/exclude`.
-    fn excludes(&self) -> Option<Excludes<'_>> {
-        None
+    /// The ignore files that apply from outside the root, such as git's `info/exclude`. The rules
+    /// of a later one win.
+    fn outer_ignore_files(&self) -> Vec<IgnoreFile> {
+        Vec::new()
     }
 
     fn hash_kind(&self) -> HashKind {
@@ -48,8 +62,14 @@ pub(crate) trait Tree {
     }
 }
 
-/// Given a path and whether it is a folder, says whether it is ignored.
-pub(crate) type Excludes<'a> = Box<dyn FnMut(&TreePath, bool) -> bool + 'a>;
+/// The names of a folder's ignore files. The rules of a later one win.
+pub(crate) const IGNORE_FILES: [&str; 2] = [".gitignore", ".ignore"];
+
+pub(crate) struct IgnoreFile {
+    pub bytes: Vec<u8>,
+    /// The root, as a path from the folder where its patterns start.
+    pub root: TreePath,
+}
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub(crate) struct Entry {

@@ -5,10 +5,12 @@ use std::collections::BTreeMap;
 use crate::journal::record::Record;
 use crate::monitor::Monitor;
 use crate::path::TreePath;
+use crate::plan::Scope;
 use crate::plan::{Done, History};
 use crate::tree::{Blob, Tree};
 use crate::{
-    Change, FileChange, FileId, LoggedFile, Match, Operation, Plan, Receipt, Result, ToolError,
+    Change, FileChange, FileId, LoggedFile, Match, Operation, Plan, PlannedFile, Receipt, Result,
+    ToolError,
 };
 
 /// A place that holds files and the record of what was done to them.
@@ -51,6 +53,10 @@ pub(crate) trait Snapshot {
     fn ready(&self) -> Result<Vec<String>>;
 
     fn files(&self) -> Result<&dyn Files>;
+
+    /// The files in `scope` that differ from a revision, or by default from the one that they are
+    /// based on. Their paths are from the root.
+    fn changes(&self, revision: Option<&str>, scope: &mut Scope<'_>) -> Result<Vec<PlannedFile>>;
 
     fn find(&self, lookup: Lookup<'_>) -> Result<Option<Box<dyn Recorded + '_>>>;
 

@@ -10,11 +10,11 @@ mod fault_tests;
 mod git;
 mod log;
 mod preview;
+mod query;
 mod replay;
 mod reservations;
 mod targets;
 mod undo;
-mod view;
 mod write;
 
 use std::sync::Arc;

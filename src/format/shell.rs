@@ -28,7 +28,8 @@ pub(super) fn folder(context: &Context<'_>, own_line: &[u8]) -> Result<Option<St
         return Ok(None);
     };
     // `git -C`, `patch -d` and `git apply --directory`.
-    let names_folder = |word: &[u8]| matches!(word, b"-C" | b"-d") || word.starts_with(b"--directory");
+    let names_folder =
+        |word: &[u8]| matches!(word, b"-C" | b"-d") || word.starts_with(b"--directory");
     if command.split(|&byte| byte == b' ').any(names_folder) {
         return Err(unclear(last));
     }

@@ -52,7 +52,9 @@ pub(super) fn read(context: &Context<'_>) -> Result<Span> {
         };
         let (value, after) = inside.split_at(end.ok_or_else(cut_off)?);
         let is_repeated = match tag.name {
-            b"path" => file.replace(path(line_of(rest), in_cdata(value).unwrap_or(value).trim_ascii())?).is_some(),
+            b"path" => file
+                .replace(path(line_of(rest), in_cdata(value).unwrap_or(value).trim_ascii())?)
+                .is_some(),
             b"content" => content.replace(value).is_some(),
             name => !IGNORED.contains(&name),
         };

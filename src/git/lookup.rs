@@ -4,14 +4,13 @@ use std::path::PathBuf;
 use std::sync::OnceLock;
 
 use gix::attrs::StateRef;
-use gix::index::entry::Mode;
 use gix::worktree::stack::state::attributes::Source;
 
 use crate::id::HashKind;
 use crate::path::TreePath;
 use crate::text::charset;
 use crate::text::lines::{CRLF, LF};
-use crate::tree::{Attributes, Excludes};
+use crate::tree::Attributes;
 
 pub(crate) struct Lookup {
     top: PathBuf,
@@ -58,20 +57,11 @@ impl Lookup {
         Some(repo.find_blob(id).ok()?.take_data())
     }
 
-    /// Tells of each path from `root` whether git ignores it.
-    pub fn excludes<'a>(&self, root: &'a TreePath) -> Option<Excludes<'a>> {
-        let repo = self.opened()?;
-        let no_index = gix::index::State::new(repo.object_hash());
-        let mut stack = repo.excludes(&no_index, None, Default::default()).ok()?.detach();
-        let mut is_ignored = move |path: &TreePath, is_folder| {
-            let mode = if is_folder { Mode::DIR } else { Mode::FILE };
-            let found = stack.at_path(path.as_str(), Some(mode), &repo.objects);
-            found.is_ok_and(|found| found.is_excluded())
-        };
-        // Whoever works in an ignored folder means its files.
-        (root.is_root() || !is_ignored(root, true)).then(|| {
-            Box::new(move |path: &TreePath, is_folder| is_ignored(&root.then(path), is_folder)) as _
-        })
+    /// Where the user's own ignore rules are, if there are any.
+    pub fn excludes_file(&self) -> Option<PathBuf> {
+        let named = || self.opened()?.config_snapshot().trusted_path("core.excludesFile").ok()?;
+        let usual = || gix::path::env::xdg_config("ignore", &mut gix::path::env::var);
+        Some(self.top.join(named().or_else(usual)?))
     }
 
     /// The attributes of a path from the top, as the work tree's files and git's config set them.

@@ -1,9 +1,10 @@
 //! One file's part of a plan.
 
-use std::sync::OnceLock;
+use std::sync::{Arc, OnceLock};
 
 use super::render::{self, Rendered};
 use crate::id::HashKind;
+use crate::pair::Pair;
 use crate::path::TreePath;
 use crate::text::charset::Charset;
 use crate::text::splice;
@@ -59,6 +60,19 @@ impl PlannedFile {
             bytes,
             rendered,
         }
+    }
+
+    /// The change from one whole version to another. `None` is no file.
+    pub(crate) fn between(
+        path: TreePath,
+        from: Option<TreePath>,
+        Pair { old, new }: Pair<Option<Blob>>,
+        hash_kind: HashKind,
+    ) -> Self {
+        let old_bytes = old.as_ref().map_or(&[][..], |blob| &blob.bytes);
+        let after =
+            new.map(|new| (new.mode, splice::between(old_bytes, Arc::unwrap_or_clone(new.bytes))));
+        Self::new(path, from, old, after, hash_kind)
     }
 
     /// The same path and mode, from another `before` to other `bytes`.

@@ -1,18 +1,28 @@
-//! Lists a folder as the request's edits so far have left it, and tells which files git ignores.
+//! Lists a folder and reads a file as the request's edits so far have left them.
 
-use std::collections::{BTreeMap, HashMap};
-
-use ignore::gitignore::{Gitignore, GitignoreBuilder};
+use std::collections::BTreeMap;
 
 use super::overlay::Overlay;
-use crate::Result;
+use super::resolve::{LastLink, Resolved};
 use crate::path::TreePath;
-use crate::tree::{Excludes, Kind};
-
-/// A folder's ignore files. The rules of a later one win.
-const IGNORE_FILES: [&str; 2] = [".gitignore", ".ignore"];
+use crate::tree::Kind;
+use crate::{Buffers, Result};
 
 impl Overlay<'_> {
+    /// Puts an editor's unsaved text in place of files. An editor may pass all that it has open, so
+    /// a buffer that no request could reach is ignored.
+    pub fn take_buffers(&mut self, buffers: &Buffers) -> Result<()> {
+        for (path, bytes) in &buffers.0 {
+            if let Ok(Resolved { path, kind: None | Some(Kind::File), .. }) =
+                self.resolve(path, LastLink::Follow)
+            {
+                self.policy.limits.check_file_size(bytes.len() as u64)?;
+                self.buffers.insert(path, bytes.clone());
+            }
+        }
+        Ok(())
+    }
+
     /// Returns the name and kind of each entry, with unsaved buffers and the request's changes.
     pub(super) fn list(&mut self, folder: &TreePath) -> Result<BTreeMap<String, Kind>> {
         let mut entries = BTreeMap::new();
@@ -47,53 +57,4 @@ impl Overlay<'_> {
             (None, None) => Ok(self.tree.read(path, &self.policy.limits)?.bytes),
         }
     }
-}
-
-/// The rules of the ignore files in the tree, and those that the target has besides.
-pub(super) struct IgnoreRules<'a> {
-    by_folder: HashMap<TreePath, Gitignore>,
-    excludes: Option<Excludes<'a>>,
-}
-
-impl<'a> IgnoreRules<'a> {
-    pub fn new(overlay: &Overlay<'a>) -> Self {
-        Self { by_folder: HashMap::new(), excludes: overlay.tree.excludes() }
-    }
-
-    /// Whether a rule names `path` itself. The caller has asked about the folders above it.
-    pub fn cover(
-        &mut self,
-        overlay: &mut Overlay<'_>,
-        path: &TreePath,
-        kind: Kind,
-    ) -> Result<bool> {
-        let is_folder = kind == Kind::Folder;
-        for folder in path.ancestors().chain([TreePath::default()]) {
-            if !self.by_folder.contains_key(&folder) {
-                self.by_folder.insert(folder.clone(), read_rules(overlay, &folder)?);
-            }
-            let below = path.below(&folder).unwrap_or_default();
-            let rule = self.by_folder[&folder].matched(below.as_str(), is_folder);
-            if !rule.is_none() {
-                return Ok(rule.is_ignore());
-            }
-        }
-        Ok(self.excludes.as_mut().is_some_and(|excludes| excludes(path, is_folder)))
-    }
-}
-
-fn read_rules(overlay: &mut Overlay<'_>, folder: &TreePath) -> Result<Gitignore> {
-    let mut builder = GitignoreBuilder::new(".");
-    for name in IGNORE_FILES {
-        let (path, Some(Kind::File)) = overlay.child(folder, name)? else { continue };
-        let bytes = overlay.peek(&path)?;
-        for line in String::from_utf8_lossy(&bytes).trim_start_matches('\u{feff}').lines() {
-            // Git, too, passes over a pattern that is not valid.
-            let _ = builder.add_line(None, line);
-        }
-    }
-    builder.build().map_err(|error| {
-        let message = format!("the ignore rules in `{folder}/` cannot be used: {error}");
-        crate::ToolError::new(crate::Reason::TooLarge, message)
-    })
 }

@@ -6,6 +6,7 @@ mod check;
 mod file;
 mod finish;
 mod folders;
+mod ignore;
 mod listing;
 mod move_lines;
 mod names;
@@ -16,9 +17,12 @@ mod recreated;
 mod render;
 mod replace_in_files;
 mod resolve;
+mod scope;
+mod selection;
 mod skipped;
 mod splices;
 mod undo;
+mod walk;
 
 use std::collections::BTreeMap;
 
@@ -26,8 +30,11 @@ pub(crate) use base::History;
 pub use file::PlannedFile;
 pub(crate) use overlay::Overlay;
 pub(crate) use planner::Planner;
+pub(crate) use scope::Scope;
+pub(crate) use selection::Selection;
 pub use splices::{Position, Splice};
 pub(crate) use undo::{Content, Done};
+pub(crate) use walk::{Ignored, Walked, check_reach, map_tree};
 
 use crate::edit::Bytes;
 use crate::error::refuse;

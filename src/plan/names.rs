@@ -12,7 +12,8 @@ use crate::{Reason, Result, ToolError};
 const WRAPPERS: [(char, char); 6] =
     [('`', '`'), ('"', '"'), ('\'', '\''), ('*', '*'), ('<', '>'), ('“', '”')];
 /// The marks that may stand before a path, but that no name starts with.
-const OPENERS: [&str; 11] = ["`", "\"", "**", "# ", "## ", "### ", "- ", "file:", "path=", "path:", "<path>"];
+const OPENERS: [&str; 11] =
+    ["`", "\"", "**", "# ", "## ", "### ", "- ", "file:", "path=", "path:", "<path>"];
 /// The words that a heading puts before a path.
 const LEAD_INS: [&str; 8] =
     ["create ", "edit ", "modify ", "update ", "file: ", "filename: ", "new file: ", "path: "];
@@ -89,7 +90,8 @@ fn flaw(path: &str) -> Option<Flaw> {
     let found = |problem, likely: &str| Some(Flaw { problem, likely: likely.to_owned() });
     let name = path.rsplit(['/', '\\']).next().unwrap_or(path);
     let first = path.split(['/', '\\']).next().unwrap_or(path);
-    let is_invisible = |c| matches!(c, '\u{200b}' | '\u{200e}' | '\u{200f}' | '\u{2060}' | '\u{feff}');
+    let is_invisible =
+        |c| matches!(c, '\u{200b}' | '\u{200e}' | '\u{200f}' | '\u{2060}' | '\u{feff}');
     if path.contains(is_invisible) {
         return found("holds an invisible character", path.replace(is_invisible, "").trim());
     }

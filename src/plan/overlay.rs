@@ -29,10 +29,10 @@ pub(super) struct Draft {
 }
 
 pub(crate) struct Overlay<'a> {
-    pub(super) tree: &'a dyn Tree,
-    pub(super) policy: &'a Policy,
+    pub tree: &'a dyn Tree,
+    pub policy: &'a Policy,
     pub(super) slots: BTreeMap<TreePath, Slot>,
-    pub(super) buffers: HashMap<TreePath, Bytes>,
+    pub buffers: HashMap<TreePath, Bytes>,
     /// Paths are taken as they are written, with no blanks or URL scheme removed.
     pub(super) has_literal_names: bool,
     entries: HashMap<TreePath, Option<Entry>>,

@@ -71,7 +71,7 @@ impl<'a> Planner<'a> {
     /// Works out what the request does to the files of the overlay.
     pub fn plan(mut self, buffers: &Buffers, monitor: &Monitor) -> Result<Plan> {
         self.request.validate(&self.overlay.policy.limits)?;
-        self.take_buffers(buffers)?;
+        self.overlay.take_buffers(buffers)?;
         self.take_notes()?;
         self.take_bases()?;
         self.run_edits(monitor)?;
@@ -80,19 +80,6 @@ impl<'a> Planner<'a> {
         let mut seen = HashSet::new();
         self.warnings.retain(|warning| seen.insert(warning.clone()));
         self.finish()
-    }
-
-    /// An editor may pass all that it has open, so a buffer that no request could reach is ignored.
-    fn take_buffers(&mut self, buffers: &Buffers) -> Result<()> {
-        for (path, bytes) in &buffers.0 {
-            if let Ok(Resolved { path, kind: None | Some(Kind::File), .. }) =
-                self.overlay.resolve(path, LastLink::Follow)
-            {
-                self.overlay.policy.limits.check_file_size(bytes.len() as u64)?;
-                self.overlay.buffers.insert(path, bytes.clone());
-            }
-        }
-        Ok(())
     }
 
     fn run_edits(&mut self, monitor: &Monitor) -> Result<()> {

@@ -2,11 +2,9 @@
 
 use std::collections::BTreeMap;
 
-use globset::GlobBuilder;
-
-use super::listing::IgnoreRules;
 use super::planner::Planner;
-use super::resolve::{LastLink, Resolved};
+use super::resolve::Resolved;
+use super::walk::{Ignored, Walked, check_reach};
 use crate::edit::{self, Document, MAX_LISTED_MATCHES, Report, rename};
 use crate::error::refuse;
 use crate::locate::regex::Substitution;
@@ -14,7 +12,6 @@ use crate::path::TreePath;
 use crate::tree::Kind;
 use crate::{Edit, Reason, Replace, ReplaceInFiles, Result, ToolError};
 
-const WILDCARDS: [char; 5] = ['*', '?', '[', '{', '\\'];
 /// How many files a refusal's message gives the count of.
 const MAX_NAMED: usize = 20;
 
@@ -99,78 +96,27 @@ impl Planner<'_> {
         Ok(())
     }
 
-    /// Lists the files that `glob` matches, less the ignored and the denied ones. It follows no
-    /// link, except in the part of `glob` that has no wildcard.
+    /// Lists the files that `glob` matches, less the ignored and the denied ones.
     fn files_matching(&mut self, glob: &str) -> Result<Vec<Resolved>> {
-        let (top, pattern) = self.split_glob(glob)?;
-        let matcher = GlobBuilder::new(&pattern).literal_separator(true).build();
-        let matcher =
-            matcher.map_err(|error| ToolError::new(Reason::Malformed, error.to_string()))?;
-        let matcher = matcher.compile_matcher();
-        let levels = if pattern.contains("**") { usize::MAX } else { pattern.matches('/').count() };
-
-        let mut rules = IgnoreRules::new(&self.overlay);
-        for folder in top.path.ancestors() {
-            if rules.cover(&mut self.overlay, &folder, Kind::Folder)? {
-                return Ok(Vec::new());
-            }
-        }
-        let (mut files, mut denied) = (Vec::new(), 0);
-        let mut ahead = vec![(top.path.clone(), top.kind.unwrap_or(Kind::Folder), 0)];
-        while let Some((path, kind, level)) = ahead.pop() {
-            let is_wanted = match (kind, path.below(&top.path)) {
-                (Kind::Folder, _) => level <= levels,
-                (Kind::File, Some(below)) => matcher.is_match(below.as_str()),
-                (Kind::File, None) => pattern == "**",
-                _ => false,
-            };
-            if !is_wanted || (!path.is_root() && rules.cover(&mut self.overlay, &path, kind)?) {
-                continue;
-            } else if self.overlay.policy.check(&path).is_err() {
-                denied += 1;
-            } else if kind == Kind::File {
-                let is_sensitive = top.is_sensitive || self.overlay.policy.sensitive.covers(&path);
-                files.push(Resolved { path, kind: Some(kind), blocked_by: None, is_sensitive });
-            } else {
-                // A name that cannot be joined is that of a git or state folder.
-                let entries = self.overlay.list(&path)?.into_iter().rev();
-                ahead
-                    .extend(entries.filter_map(|(name, kind)| {
-                        Some((path.join(&name).ok()?, kind, level + 1))
-                    }));
-            }
-        }
-        if denied > 0 {
+        let selection = self.overlay.select(glob)?;
+        let Walked { mut entries, denied, mut unreadable } =
+            self.overlay.walk(&selection, Ignored::Skip)?;
+        // A rename that passed over some files would leave them broken.
+        if let Some(error) = unreadable.pop() {
+            return Err(error);
+        } else if denied > 0 {
             self.warnings.push(format!(
                 "{glob}: the host denies {denied} of its files or folders, which were left out"
             ));
         }
-        Ok(files)
-    }
-
-    /// Splits `glob` into the file or folder that it starts with, and the pattern below that.
-    fn split_glob(&mut self, glob: &str) -> Result<(Resolved, String)> {
-        let glob =
-            &if cfg!(windows) { glob.trim().replace('\\', "/") } else { glob.trim().to_owned() };
-        let ends = glob.match_indices('/').map(|(at, _)| at).chain([glob.len()]);
-        let (mut top, mut rest) = (".", glob.as_str());
-        for end in ends.filter(|&end| end > 0) {
-            // A name such as `[id]` means itself, if it exists.
-            let has_wildcard = glob[glob.len() - rest.len()..end].contains(WILDCARDS);
-            let found = has_wildcard.then(|| self.overlay.resolve(&glob[..end], LastLink::Follow));
-            if found.is_some_and(|found| !found.is_ok_and(|found| found.kind.is_some())) {
-                break;
-            }
-            (top, rest) = (&glob[..end], glob.get(end + 1..).unwrap_or_default());
-        }
-        let pattern = match rest {
-            "" => "**".to_owned(),
-            _ if rest.ends_with('/') => format!("{rest}**"),
-            _ if !glob.contains('/') => format!("**/{rest}"),
-            _ => rest.to_owned(),
-        };
-        let top = if rest.starts_with('/') { "/" } else { top };
-        Ok((self.overlay.resolve(top, LastLink::Follow)?, pattern))
+        entries.retain(|&(_, kind)| kind == Kind::File);
+        check_reach(self.overlay.tree, entries.len(), "files")?;
+        let files = entries.into_iter().map(|(path, kind)| {
+            let is_sensitive =
+                selection.is_sensitive() || self.overlay.policy.sensitive.covers(&path);
+            Resolved { path, kind: Some(kind), blocked_by: None, is_sensitive }
+        });
+        Ok(files.collect())
     }
 }
 

@@ -6,15 +6,18 @@
 use std::collections::VecDeque;
 
 use super::overlay::Overlay;
+use crate::edit::Bytes;
 use crate::error::refuse;
 use crate::path::TreePath;
-use crate::tree::{Blob, Kind};
+use crate::tree::Kind;
 use crate::{Reason, Result, ToolError};
 
 const MAX_PATH_BYTES: usize = 4096;
 const MAX_LINKS: usize = 40;
 /// How many entries are looked at for paths like a missing one.
 const SIMILAR_SEARCH: usize = 5000;
+/// How many folders a server is asked for to that end.
+const SIMILAR_SEARCH_REMOTE: usize = 16;
 
 /// Whether a path that ends in a link means the link or what it points at.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -111,7 +114,7 @@ impl Overlay<'_> {
                 ahead = with_slashes(&self.tree.enter(&ahead).ok_or_else(outside)?);
                 at.path = TreePath::default();
             }
-            match self.walk(&mut at, &ahead, last_link)? {
+            match self.follow(&mut at, &ahead, last_link)? {
                 Some(detour) => ahead = detour,
                 None if given.ends_with('/') && at.kind != Some(Kind::Folder) => {
                     refuse!(Unsupported, "{given} names a folder, and requests work on files")
@@ -124,7 +127,7 @@ impl Overlay<'_> {
 
     /// Follows `path` from `at`. At a link or above the root it stops, and gives the way from
     /// there.
-    fn walk(
+    fn follow(
         &mut self,
         at: &mut Resolved,
         path: &str,
@@ -176,12 +179,12 @@ impl Overlay<'_> {
         match resolved.kind {
             Some(Kind::File | Kind::Link) => Ok(resolved),
             Some(other) => Err(not_a_file(&resolved.path, other)),
-            None => Err(self.no_file(&resolved.path)),
+            None => Err(self.missing(&resolved.path, "to make a new file, use `create`")),
         }
     }
 
     /// Reads the file that `given` leads to, for showing it.
-    pub fn read(&mut self, given: &str) -> Result<(TreePath, Blob)> {
+    pub fn read(&mut self, given: &str) -> Result<(TreePath, Bytes)> {
         let Resolved { path, is_sensitive, .. } = self.resolve_existing(given, LastLink::Follow)?;
         if is_sensitive {
             refuse!(
@@ -189,14 +192,15 @@ impl Overlay<'_> {
                 "the host marks {path} as sensitive: it can be edited, but not shown"
             );
         }
-        let blob = self.tree.read(&path, &self.policy.limits)?;
-        Ok((path, blob))
+        let bytes = self.peek(&path)?;
+        Ok((path, bytes))
     }
 
-    fn no_file(&self, path: &TreePath) -> ToolError {
+    /// The error for a path that is not there. It names like paths, or else gives `advice`.
+    pub(super) fn missing(&self, path: &TreePath, advice: &str) -> ToolError {
         let similar = self.similar_paths(path);
         let advice = match &similar[..] {
-            [] => "to make a new file, use `create`".to_owned(),
+            [] => advice.to_owned(),
             paths => format!("did you mean {}?", paths.join(" or ")),
         };
         let error = ToolError::new(Reason::NoFile, format!("{path} does not exist; {advice}"));
@@ -211,7 +215,7 @@ impl Overlay<'_> {
         let wanted = missing.name().rsplit([' ', '\\']).next().unwrap_or_default();
         let (mut folders, mut seen) = (VecDeque::from([TreePath::default()]), 0);
         let mut scored = Vec::new();
-        for _ in 0..self.tree.folders_worth_listing() {
+        for _ in 0..if self.tree.is_remote() { SIMILAR_SEARCH_REMOTE } else { SIMILAR_SEARCH } {
             let Some(folder) = folders.pop_front().filter(|_| seen < SIMILAR_SEARCH) else { break };
             for entry in
                 self.tree.list(&folder).unwrap_or_default().into_iter().take(SIMILAR_SEARCH)

@@ -4,19 +4,23 @@
 
 #![cfg_attr(not(feature = "fs"), allow(dead_code))]
 
+use std::sync::LazyLock;
+use std::sync::atomic::{AtomicUsize, Ordering};
+
 use crate::Result;
 
 /// Fewer items than this are not worth a thread.
 const PER_THREAD: usize = 24;
 const MAX_THREADS: usize = 8;
 
+static CORES: LazyLock<usize> =
+    LazyLock::new(|| std::thread::available_parallelism().map_or(1, usize::from));
+
 /// Runs `work` on consecutive parts of `items`, one for each core, and joins the results in order.
 pub(crate) fn in_parallel<T: Sync, U: Send>(
     items: &[T],
     work: impl Fn(&[T]) -> Result<Vec<U>> + Sync,
 ) -> Result<Vec<U>> {
-    static CORES: std::sync::LazyLock<usize> =
-        std::sync::LazyLock::new(|| std::thread::available_parallelism().map_or(1, usize::from));
     on_threads(|| *CORES, items, work)
 }
 
@@ -46,14 +50,43 @@ fn on_threads<T: Sync, U: Send>(
         let mut all = work(own)?;
         for (part, thread) in others {
             all.extend(match thread {
-                Ok(thread) => {
-                    thread.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic))
-                }
+                Ok(thread) => joined(thread),
                 Err(_) => work(part),
             }?);
         }
         Ok(all)
     })
+}
+
+/// Maps items of uneven cost on all cores, each of which takes the next item when it is free.
+///
+/// `worker` makes one thread's function. No item is begun after `is_enough` says so, and the results
+/// are always those of the first items, in order.
+pub(crate) fn map_balanced<T: Sync, U: Send, W: FnMut(&T) -> U>(
+    items: &[T],
+    is_enough: impl Fn() -> bool + Sync,
+    worker: impl Fn() -> W + Sync,
+) -> Vec<U> {
+    let next = AtomicUsize::new(0);
+    let run = || {
+        let mut work = worker();
+        let take = || (!is_enough()).then(|| next.fetch_add(1, Ordering::Relaxed));
+        Vec::from_iter(std::iter::from_fn(take).map_while(|at| Some((at, work(items.get(at)?)))))
+    };
+    let threads = if items.len() < PER_THREAD { 1 } else { CORES.min(items.len() / 8) };
+    let mut results = std::thread::scope(|scope| {
+        let start = |_| std::thread::Builder::new().spawn_scoped(scope, run).ok();
+        let others: Vec<_> = (1..threads).filter_map(start).collect();
+        let mut results = run();
+        others.into_iter().for_each(|thread| results.extend(joined(thread)));
+        results
+    });
+    results.sort_by_key(|&(at, _)| at);
+    results.into_iter().map(|(_, result)| result).collect()
+}
+
+fn joined<T>(thread: std::thread::ScopedJoinHandle<'_, T>) -> T {
+    thread.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic))
 }
 
 /// Below this many bytes, starting a thread costs more than hashing them.
@@ -90,6 +123,6 @@ pub(crate) const FIXED_STACK: Option<u64> =
 pub(crate) fn with_stack<T: Send>(size: usize, work: impl FnOnce() -> T + Send) -> Option<T> {
     std::thread::scope(|scope| {
         let thread = std::thread::Builder::new().stack_size(size).spawn_scoped(scope, work).ok()?;
-        Some(thread.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)))
+        Some(joined(thread))
     })
 }

@@ -129,8 +129,12 @@ impl Target for Branch {
     }
 
     fn check(&self, draft: &Draft<'_>) -> Result<()> {
-        if draft.is_new {
-            self.reader().free_branch_name(&self.address.branch)?;
+        // If another writer has just made the branch, the commit loses that race and tries again.
+        if draft.is_new
+            && let Err(taken) = self.reader().free_branch_name(&self.address.branch)
+            && self.tip()?.is_none()
+        {
+            return Err(taken);
         }
         Repo::check_files(draft.files)
     }
@@ -154,13 +158,16 @@ impl Extras for Branch {
             }
             return Ok(head);
         };
-        let found = repo.gix.rev_parse_single(start.as_str());
-        match found.and_then(|id| id.object()?.peel_to_commit()) {
-            Ok(commit) => Ok(Some(commit.id().to_string())),
-            Err(_) => {
-                refuse!(NoRef, "{} cannot start at '{start}', which is no commit", self.address)
-            }
-        }
+        let Some(commit) = self.revision(start)? else {
+            refuse!(NoRef, "{} cannot start at '{start}', which is no commit", self.address);
+        };
+        Ok(Some(commit))
+    }
+
+    fn revision(&self, name: &str) -> Result<Option<String>> {
+        let repo = self.reader();
+        let commit = repo.gix.rev_parse_single(name).and_then(|id| id.object()?.peel_to_commit());
+        Ok(commit.ok().map(|commit| commit.id().to_string()))
     }
 
     fn git_hash(&self, _revision: Option<&str>) -> Option<HashKind> {

@@ -1,4 +1,4 @@
-//! What an operation's commit changed, found by comparing it with its parent.
+//! What differs between two revisions, such as an operation's commit and its parent.
 //!
 //! It goes through [`Target`](super::store::Target) alone, so it works for any store.
 
@@ -10,7 +10,8 @@ use super::store::{Entry, Kind};
 use super::tree::{Listing, Reader, RevisionTree, named};
 use crate::pair::Pair;
 use crate::path::TreePath;
-use crate::text::splice;
+use crate::plan::Scope;
+use crate::plan::check_reach;
 use crate::tree::{Blob, Tree};
 use crate::{PlannedFile, Result};
 
@@ -19,7 +20,8 @@ impl OperationCommit {
     pub(super) fn changes(&self, reader: &Rc<Reader<'_>>) -> Result<Vec<PlannedFile>> {
         let revisions = Pair::new(self.revision.parent.clone(), Some(self.revision.id.clone()));
         let trees = revisions.map(|revision| reader.at(revision));
-        let (mut changed, mut sources) = (differing(trees.as_ref())?, BTreeMap::new());
+        let (mut changed, mut sources) =
+            (differing(trees.as_ref(), |_| Ok(true))?, BTreeMap::new());
         for (from, to) in &self.message.moves {
             let is_move = matches!(changed.get(from), Some(Pair { new: None, .. }))
                 && matches!(changed.get(to), Some(Pair { old: None, .. }));
@@ -32,16 +34,34 @@ impl OperationCommit {
                 Some((from, source)) => (Some(from), source.old),
                 None => (None, blobs.old),
             };
-            let old = before.as_ref().map_or(&[][..], |blob| &blob.bytes);
-            let after = blobs.new.map(|new| (new.mode, splice::between(old, new.bytes.to_vec())));
-            PlannedFile::new(path, from, before, after, trees.new.hash_kind())
+            PlannedFile::between(path, from, Pair::new(before, blobs.new), trees.new.hash_kind())
         });
         Ok(files.collect())
     }
 }
 
-/// Each file that is not the same in both trees. A folder with one id in both is not entered.
-fn differing(trees: Pair<&RevisionTree<'_>>) -> Result<BTreeMap<TreePath, Pair<Option<Blob>>>> {
+/// The files in `scope` that differ, with paths from the root.
+pub(super) fn within(
+    trees: Pair<&RevisionTree<'_>>,
+    scope: &mut Scope<'_>,
+) -> Result<Vec<PlannedFile>> {
+    let (root, mut count) = (&trees.new.reader.commits.root, 0);
+    let changed = differing(trees, |path| {
+        let is_shown = path.below(root).is_some_and(|path| scope.admits(&path));
+        count += usize::from(is_shown);
+        check_reach(trees.new, count, "files").map(|()| is_shown)
+    })?;
+    let files = changed.into_iter().filter_map(|(path, blobs)| {
+        Some(PlannedFile::between(path.below(root)?, None, blobs, trees.new.hash_kind()))
+    });
+    Ok(files.collect())
+}
+
+/// Each wanted file that is not the same in both trees. A folder with one id in both is not entered.
+fn differing(
+    trees: Pair<&RevisionTree<'_>>,
+    mut is_wanted: impl FnMut(&TreePath) -> Result<bool>,
+) -> Result<BTreeMap<TreePath, Pair<Option<Blob>>>> {
     let top = TreePath::default();
     let mut folders = vec![(top.clone(), trees.try_map(|tree| tree.listing(&top, None))?)];
     let mut changed = BTreeMap::new();
@@ -59,8 +79,10 @@ fn differing(trees: Pair<&RevisionTree<'_>>) -> Result<BTreeMap<TreePath, Pair<O
                 Some(Entry { kind: Kind::Folder, id, .. }) => tree.listing(&path, id.as_deref()),
                 _ => Ok(Listing::default()),
             })?;
+            let has_bytes = |entry: &&Entry| entry.kind.mode().is_some();
+            let is_read = old.iter().chain(&new).any(has_bytes) && is_wanted(&path)?;
             let blobs = sides.try_map(|(tree, entry)| {
-                let file = entry.filter(|entry| entry.kind.mode().is_some());
+                let file = entry.filter(|entry| is_read && has_bytes(entry));
                 file.map(|entry| tree.blob(&path, entry)).transpose()
             })?;
             match (&blobs.old, &blobs.new) {

@@ -14,6 +14,11 @@ pub(crate) trait Extras: Send + Sync {
         Ok(None)
     }
 
+    /// The id of the revision that a caller's `name` stands for, if there is one.
+    fn revision(&self, name: &str) -> Result<Option<String>> {
+        Ok(Some(name.to_owned()))
+    }
+
     /// For a store whose entries' ids are git's, their hash.
     fn git_hash(&self, _revision: Option<&str>) -> Option<HashKind> {
         None
@@ -56,15 +61,15 @@ pub(crate) struct Reach {
     pub versions: usize,
     /// Revisions, for a version that a missed edit fits.
     pub hints: usize,
-    /// Folders, for paths like a missing one.
-    pub folders: usize,
+    /// Each look is a call to a server.
+    pub is_remote: bool,
 }
 
 impl Reach {
     pub const NEAR: Self =
-        Self { operations: 10_000, versions: 1000, hints: 100, folders: usize::MAX };
+        Self { operations: 10_000, versions: 1000, hints: 100, is_remote: false };
     #[cfg(feature = "forge")]
-    pub const FAR: Self = Self { operations: 1000, versions: 100, hints: 8, folders: 16 };
+    pub const FAR: Self = Self { operations: 1000, versions: 100, hints: 8, is_remote: true };
 }
 
 /// A commit's text as a pull request: its first line, within what forges allow, and the rest.

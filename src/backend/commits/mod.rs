@@ -31,6 +31,7 @@ use store::{Revision, Target};
 use super::journaled::{Journaled, Storage};
 use super::{Access, Backend, Snapshot};
 use crate::Result;
+use crate::error::refuse;
 use crate::monitor::Monitor;
 use crate::path::TreePath;
 
@@ -56,6 +57,14 @@ struct OperationCommit {
 }
 
 impl Commits {
+    /// The files of the revision that `name` stands for.
+    pub fn files_at(&self, name: &str) -> Result<tree::RevisionTree<'_>> {
+        let Some(revision) = self.extras.revision(name)? else {
+            refuse!(NoRef, "'{name}' is no branch, tag or commit");
+        };
+        Ok(tree::Reader::new(self).at(Some(revision)))
+    }
+
     fn is_own(&self, note: &Note) -> bool {
         note.operation.target == self.target.name() && note.place == self.place
     }

@@ -42,6 +42,16 @@ impl Commits {
         }
     }
 
+    /// The commits of the repository around the work tree, only for reading them.
+    pub fn of_repository(local: &Arc<Journaled>) -> Result<Self> {
+        #[cfg(feature = "git")]
+        local
+            .check_in_repository()
+            .or_else(|error| if local.is_bare { Ok(()) } else { Err(error) })?;
+        // A revision is found whatever the branch is.
+        Self::open(&"branch:main".parse()?, local)
+    }
+
     fn new(target: Arc<dyn Target>, extras: Arc<dyn Extras>, local: &Arc<Journaled>) -> Self {
         let (place, work_tree, root, holds_lock) = Default::default();
         Self { target, extras, local: local.clone(), place, work_tree, root, holds_lock }

@@ -18,9 +18,11 @@ use crate::backend::{Access, Files, Job, Lookup, Operations, Recorded, Snapshot,
 use crate::error::refuse;
 use crate::journal::record::Record;
 use crate::monitor::Monitor;
+use crate::pair::Pair;
+use crate::plan::Scope;
 use crate::{
-    ErrorType, FileChange, LoggedFile, Operation, OperationKind, Outcome, Receipt, Result, Stage,
-    ToolError,
+    ErrorType, FileChange, LoggedFile, Operation, OperationKind, Outcome, PlannedFile, Receipt,
+    Result, Stage, ToolError,
 };
 
 pub(super) struct CommitSnapshot<'a> {
@@ -135,12 +137,20 @@ impl Snapshot for CommitSnapshot<'_> {
         }
         let name = self.commits.target.name();
         let is_missing =
-            || format!("{name} does not exist yet, so this is the file that it would start with");
+            || format!("{name} does not exist yet, so this shows what it would start with");
         Ok(Vec::from_iter(self.tip()?.is_none().then(is_missing)))
     }
 
     fn files(&self) -> Result<&dyn Files> {
         Ok(self.base()?)
+    }
+
+    fn changes(&self, revision: Option<&str>, scope: &mut Scope<'_>) -> Result<Vec<PlannedFile>> {
+        let old = match revision {
+            Some(name) => self.commits.files_at(name)?,
+            None => self.reader.at(self.commits.extras.start()?),
+        };
+        super::compare::within(Pair::new(&old, self.base()?), scope)
     }
 
     fn find(&self, lookup: Lookup<'_>) -> Result<Option<Box<dyn Recorded + '_>>> {

@@ -2,7 +2,9 @@
 
 use std::cell::{Cell, RefCell};
 use std::collections::HashMap;
+use std::io::{Cursor, Read};
 use std::rc::Rc;
+use std::sync::Arc;
 
 use super::Commits;
 use super::store::{Entry, Kind, Node};
@@ -54,8 +56,8 @@ fn cached<T: Clone>(
 }
 
 /// Its own methods take paths from the top of the store, and those of [`Tree`] from the root.
-pub(super) struct RevisionTree<'a> {
-    pub reader: Rc<Reader<'a>>,
+pub(crate) struct RevisionTree<'a> {
+    pub(super) reader: Rc<Reader<'a>>,
     pub revision: Option<String>,
     /// Why a search for an earlier version broke off.
     pub failure: Cell<Option<ToolError>>,
@@ -156,12 +158,21 @@ impl Tree for RevisionTree<'_> {
         self.blob(&from_top, &entry)
     }
 
+    fn open(&self, path: &TreePath, limits: &Limits) -> Result<Box<dyn Read>> {
+        let bytes = self.read(path, limits)?.bytes;
+        // A search would otherwise keep every file in memory. A server's files are few and dear.
+        if !self.is_remote() {
+            self.reader.files.borrow_mut().clear();
+        }
+        Ok(Box::new(Cursor::new(Arc::unwrap_or_clone(bytes))))
+    }
+
     fn list(&self, folder: &TreePath) -> Result<Vec<tree::Entry>> {
         Ok(self.inside(&self.whole_path(folder))?.iter().map(for_planning).collect())
     }
 
-    fn folders_worth_listing(&self) -> usize {
-        self.reader.commits.extras.reach().folders
+    fn is_remote(&self) -> bool {
+        self.reader.commits.extras.reach().is_remote
     }
 
     fn current_folder(&self) -> &str {

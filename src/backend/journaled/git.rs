@@ -9,8 +9,9 @@ use crate::journal::Journal;
 use crate::journal::record::Record;
 use crate::monitor::Monitor;
 use crate::path::TreePath;
+use crate::plan::Scope;
 use crate::sys::fs::layout::Layout;
-use crate::{CheckedOut, Checkout, OperationKind, Reason, Result, Status, ToolError};
+use crate::{CheckedOut, Checkout, OperationKind, PlannedFile, Reason, Result, Status, ToolError};
 
 impl Journaled {
     /// Where the files are on disk, if they are.
@@ -37,6 +38,14 @@ impl Journaled {
         let warnings = self.recover_for_reading()?.into_iter().collect();
         let status = self.in_repository()?.workspace(&self.repo()?, &self.policy)?.status()?;
         Ok(Status { warnings, ..status })
+    }
+
+    pub(super) fn changes(
+        &self,
+        revision: Option<&str>,
+        scope: &mut Scope<'_>,
+    ) -> Result<Vec<PlannedFile>> {
+        self.in_repository()?.workspace(&self.repo()?, &self.policy)?.diff(revision, scope)
     }
 
     pub fn checkout(&self, asked: &Checkout, monitor: &Monitor) -> Result<CheckedOut> {

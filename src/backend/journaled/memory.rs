@@ -58,6 +58,10 @@ impl Tree for Memory {
         Ok(blob)
     }
 
+    fn shared(&self) -> Option<&(dyn Tree + Sync)> {
+        Some(self)
+    }
+
     fn list(&self, folder: &TreePath) -> Result<Vec<Entry>> {
         let files = self.files();
         let entries = folder.descendants_in(&files).map(|(path, blob)| {

@@ -16,6 +16,7 @@ use crate::journal::record::{MatchRecord, Record};
 use crate::monitor::Monitor;
 use crate::path::TreePath;
 use crate::plan::History;
+use crate::plan::Scope;
 use crate::sys::threads::while_hashing;
 use crate::tree::Tree;
 use crate::{FileId, Outcome, PlannedFile, Receipt, Result};
@@ -82,6 +83,10 @@ impl Snapshot for JournalSnapshot<'_> {
 
     fn files(&self) -> Result<&dyn Files> {
         Ok(self)
+    }
+
+    fn changes(&self, revision: Option<&str>, scope: &mut Scope<'_>) -> Result<Vec<PlannedFile>> {
+        self.backend.changes(revision, scope)
     }
 
     fn find(&self, lookup: Lookup<'_>) -> Result<Option<Box<dyn Recorded + '_>>> {
@@ -204,6 +209,10 @@ impl History for JournalSnapshot<'_> {
 
 #[cfg(not(feature = "git"))]
 impl Journaled {
+    fn changes(&self, _: Option<&str>, _: &mut Scope<'_>) -> Result<Vec<PlannedFile>> {
+        refuse!(Unsupported, "comparing with a revision needs the `git` feature")
+    }
+
     fn write_with_git(
         &self,
         _: &Job<'_>,

@@ -140,9 +140,8 @@ pub(in crate::format) fn is_flattened_block(line: &[u8]) -> bool {
     let line = line.strip_suffix(b"\\n").unwrap_or(line);
     let Some(before) = line.strip_suffix(b">>>>>>> REPLACE") else { return false };
     // At most a path stands before it. A sentence may list the markers too.
-    memchr::memmem::find(before, b"<<<<<<< SEARCH").is_some_and(|at| {
-        !before[..at].trim_ascii().contains(&b' ') && contains(before, "=======")
-    })
+    memchr::memmem::find(before, b"<<<<<<< SEARCH")
+        .is_some_and(|at| !before[..at].trim_ascii().contains(&b' ') && contains(before, "======="))
 }
 
 /// Whether a line is the word `SEARCH` with at most a colon, emphasis or a heading's marks.

@@ -6,8 +6,8 @@ mod marker;
 use std::ops::Range;
 
 pub(super) use marker::{
-    is_bare_word, is_closer, is_divider, is_flattened_block, is_hint, is_opener, is_start_of_opener, resembles_marker,
-    unescaped,
+    is_bare_word, is_closer, is_divider, is_flattened_block, is_hint, is_opener,
+    is_start_of_opener, resembles_marker, unescaped,
 };
 
 use super::Format;

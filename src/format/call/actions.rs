@@ -4,13 +4,13 @@ use std::ops::Range;
 
 use super::arguments::Arguments;
 use super::shapes::{
-    ALL, Action, CELL_ID, CELL_NUMBER, CELL_TYPE, CLINE_TEXT, CONTENT, COUNT, DIFF, EDIT_MODE, INSERTED,
-    LINE, MOVE_TO, NEW, OLD, PATCH, SOURCE,
+    ALL, Action, CELL_ID, CELL_NUMBER, CELL_TYPE, CLINE_TEXT, CONTENT, COUNT, DIFF, EDIT_MODE,
+    INSERTED, LINE, MOVE_TO, NEW, OLD, PATCH, SOURCE,
 };
 use crate::format::input::{Body, LineEnds, Position};
 use crate::format::json::malformed;
-use crate::format::{blocks, patch};
 use crate::format::reader::{Options, Reader};
+use crate::format::{blocks, patch};
 use crate::text::file_type::FileType;
 use crate::{CellEdit, CellMode, CellName, Edit, Replace, Request, Result, ToolError};
 

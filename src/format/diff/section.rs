@@ -109,7 +109,8 @@ impl Section {
             Doubt { evidence: Evidence::File { path, besides: None }, refusal }
         }));
         if let Some(((line, text), path)) = self.list_item.take().zip(self.old.clone()) {
-            let problem = "this may be a removed line or an item of a list; put the diff in a fence";
+            let problem =
+                "this may be a removed line or an item of a list; put the diff in a fence";
             let evidence = Evidence::Line { path, text };
             notes.doubts.push(Doubt { evidence, refusal: fault(line, problem) });
         }
@@ -164,7 +165,11 @@ impl Section {
             (old, new) => {
                 let sides = self.whole_texts()?;
                 if let Some(old) = old.as_ref().filter(|_| !self.is_copy) {
-                    edits.push(Edit::Delete { path: old.clone(), expect: Some(sides.old.into()), recursive: false });
+                    edits.push(Edit::Delete {
+                        path: old.clone(),
+                        expect: Some(sides.old.into()),
+                        recursive: false,
+                    });
                 }
                 match new {
                     Some(new) if is_link => {

@@ -61,7 +61,10 @@ impl Series {
                 Edit::Hunks { style: HunkStyle::Diff, hunks, .. }
                     if section.anchored.is_empty() =>
                 {
-                    self.shifts.entry(key(&self.path).to_owned()).or_default().include(&section.shift);
+                    self.shifts
+                        .entry(key(&self.path).to_owned())
+                        .or_default()
+                        .include(&section.shift);
                     hunks.append(&mut section.hunks);
                     return Ok(true);
                 }

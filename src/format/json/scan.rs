@@ -124,7 +124,9 @@ fn is_quoted(context: &Context<'_>, after: &[u8]) -> bool {
         && !before.ends_with(b"e.g.")
         || before.ends_with("：".as_bytes());
     // One word is a list mark, or the name of a tool as in `Edit({...})`.
-    let is_one_word = !before.contains(&b' ') && before.is_ascii() && !after.first().is_some_and(|&next| next == b'.' || next.is_ascii_alphanumeric());
+    let is_one_word = !before.contains(&b' ')
+        && before.is_ascii()
+        && !after.first().is_some_and(|&next| next == b'.' || next.is_ascii_alphanumeric());
     goes_on || !(before.is_empty() || is_introduced || is_one_word)
 }
 

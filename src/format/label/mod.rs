@@ -118,7 +118,8 @@ pub(super) fn doubts(context: &Context<'_>, path: &str) -> Vec<Doubt> {
         let text = str::from_utf8(context.text_of(line)).unwrap_or_default();
         possible_paths(text).map(|word| (line.line, word))
     });
-    let words = word_after_tag(context).map(|word| (context.line - 1, word)).into_iter().chain(words);
+    let words =
+        word_after_tag(context).map(|word| (context.line - 1, word)).into_iter().chain(words);
     let doubt = |(line, word): (usize, &str)| Doubt {
         evidence: Evidence::File { path: word.to_owned(), besides: Some(path.to_owned()) },
         refusal: unclear(line, path, word),
@@ -295,7 +296,8 @@ pub(super) fn is_only_a_path(text: &[u8]) -> bool {
     };
     // `Changed: a.py` sums up, whereas `Change a.py` leads to an edit.
     let mut words = text.split(|&byte| byte == b' ').rev().skip(1);
-    let is_summary = words.any(|word| word.split(|b| b":*".contains(b)).any(|w| w.ends_with(b"ed")));
+    let is_summary =
+        words.any(|word| word.split(|b| b":*".contains(b)).any(|w| w.ends_with(b"ed")));
     !is_item
         && !is_summary
         && matches!(line::read(text), Label::Path(path) if is_file(path) && is_bare(path))

@@ -79,7 +79,8 @@ fn tool_tag(context: &Context<'_>, line: &[u8]) -> Option<&'static str> {
     if tag.is_closing && tag.name == b"write_to_file" {
         return Some("this closes a `<write_to_file>` that is not open");
     }
-    let is_argument = is_one_of(tag.name, ARGUMENTS) || is_one_of(tag.name, "search replace") || is_parameter;
+    let is_argument =
+        is_one_of(tag.name, ARGUMENTS) || is_one_of(tag.name, "search replace") || is_parameter;
     (is_argument && !tag.is_closing && !line[tag.source.len()..].starts_with(b" ")).then_some(
         "this tag belongs to a tool call that cannot be read; send SEARCH/REPLACE blocks, or the \
          call's arguments as JSON",
@@ -144,7 +145,9 @@ fn other_diff(context: &Context<'_>, line: &[u8]) -> Option<&'static str> {
             && (line.ends_with(b" (deleted)") || line.ends_with(b" (added)"))
             && !context.input.raw(context.line + 2).starts_with(b"--- "))
     {
-        return Some("svn has left this file's change out; send a diff that holds it, or drop this line");
+        return Some(
+            "svn has left this file's change out; send a diff that holds it, or drop this line",
+        );
     }
     let is_range = |part: &[u8]| part.iter().all(|byte| byte.is_ascii_digit() || *byte == b',');
     let is_command = line[0].is_ascii_digit()

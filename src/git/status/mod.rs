@@ -1,5 +1,6 @@
 //! `git status --porcelain`.
 
+mod diff;
 mod renames;
 mod walk;
 

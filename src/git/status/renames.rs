@@ -20,7 +20,7 @@ const MAX_PAIRS: usize = 1000 * 1000;
 type File<'a> = (&'a BString, Object);
 
 /// The blobs that the repository does not have.
-type Unstored = BTreeMap<gix::ObjectId, Vec<u8>>;
+pub(super) type Unstored = BTreeMap<gix::ObjectId, Vec<u8>>;
 
 /// For each renamed file's new path, its old one.
 pub(super) fn find(

@@ -164,6 +164,10 @@ impl FileSystem for Disk {
         Ok(Blob { bytes: bytes.into(), mode: platform::mode(&metadata), stamp })
     }
 
+    fn open(&self, path: &TreePath) -> io::Result<Box<dyn io::Read>> {
+        Ok(Box::new(retry_if_shared(|| self.open_file(path, &platform::for_reading()))?))
+    }
+
     fn list(&self, folder: &TreePath) -> io::Result<Vec<Entry>> {
         let entries = self.root.read_dir(native(folder))?.map(|entry| {
             let entry = entry?;

@@ -32,6 +32,11 @@ pub(crate) trait FileSystem: Send + Sync {
     /// A file's bytes or a link's target. A file of over `limit` bytes is `FileTooLarge`.
     fn read(&self, path: &TreePath, limit: u64) -> io::Result<Blob>;
 
+    /// Opens a file for reading.
+    fn open(&self, path: &TreePath) -> io::Result<Box<dyn io::Read>> {
+        Ok(Box::new(io::Cursor::new(self.read(path, u64::MAX)?.bytes.to_vec())))
+    }
+
     fn list(&self, folder: &TreePath) -> io::Result<Vec<Entry>>;
 
     /// Makes a file or link that must not exist yet. After a failure, a part of it may exist.

@@ -182,17 +182,20 @@ impl Extras for Forge {
     fn start(&self) -> Result<Option<String>> {
         let tip = self.start_branch()?.map(|(_, tip)| tip);
         let (None, Some(start)) = (&tip, &self.address.start) else { return Ok(tip) };
-        let path =
-            super::address::is_branch_name(start).then(|| self.api.revision(&encoded(start)));
-        let found = path.map(|path| self.client.find::<wire::Object>(path, &[404, 409, 422]));
-        match found.transpose()?.flatten() {
-            Some(commit) => Ok(Some(commit.sha.0)),
+        match self.revision(start)? {
+            Some(commit) => Ok(Some(commit)),
             None => refuse!(
                 NoRef,
                 "{} cannot start at '{start}', which is no branch, tag or commit there",
                 self.address
             ),
         }
+    }
+
+    fn revision(&self, name: &str) -> Result<Option<String>> {
+        let path = super::address::is_branch_name(name).then(|| self.api.revision(&encoded(name)));
+        let found = path.map(|path| self.client.find::<wire::Object>(path, &[404, 409, 422]));
+        Ok(found.transpose()?.flatten().map(|commit| commit.sha.0))
     }
 
     fn git_hash(&self, revision: Option<&str>) -> Option<HashKind> {

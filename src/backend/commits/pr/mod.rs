@@ -160,6 +160,10 @@ impl Extras for Pr {
         self.branch.start()
     }
 
+    fn revision(&self, name: &str) -> Result<Option<String>> {
+        self.branch.revision(name)
+    }
+
     fn git_hash(&self, revision: Option<&str>) -> Option<HashKind> {
         self.branch.git_hash(revision)
     }

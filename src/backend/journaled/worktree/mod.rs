@@ -17,6 +17,7 @@ mod transaction;
 
 use std::collections::BTreeSet;
 use std::io;
+use std::path::PathBuf;
 use std::time::Duration;
 
 use super::storage::{Held, Storage};
@@ -34,7 +35,7 @@ use crate::sys::fs::layout::Layout;
 use crate::sys::fs::lock::Lock;
 use crate::sys::fs::state::StateFolder;
 use crate::sys::store::Store;
-use crate::tree::{Blob, Entry, Tree};
+use crate::tree::{Blob, Entry, IGNORE_FILES, IgnoreFile, Tree};
 use crate::{Limits, Result, ToolError};
 use cleanup::Cleanup;
 use git_folder::GitFolder;
@@ -108,6 +109,14 @@ impl Tree for Worktree {
         })
     }
 
+    fn open(&self, path: &TreePath, _limits: &Limits) -> Result<Box<dyn io::Read>> {
+        self.fs.open(path).map_err(failure("read", path))
+    }
+
+    fn shared(&self) -> Option<&(dyn Tree + Sync)> {
+        Some(self)
+    }
+
     fn list(&self, folder: &TreePath) -> Result<Vec<Entry>> {
         self.fs.list(folder).map_err(failure("list", folder))
     }
@@ -128,9 +137,27 @@ impl Tree for Worktree {
             .unwrap_or_default()
     }
 
-    #[cfg(feature = "git")]
-    fn excludes(&self) -> Option<crate::tree::Excludes<'_>> {
-        self.repository.as_ref()?.excludes(&self.root)
+    fn outer_ignore_files(&self) -> Vec<IgnoreFile> {
+        #[cfg(feature = "git")]
+        let users_own = self.repository.as_ref().and_then(crate::git::Lookup::excludes_file);
+        #[cfg(not(feature = "git"))]
+        let users_own = None;
+        let in_git = self.layout.common_git_folder().map(|folder| folder.join("info/exclude"));
+        let mut files = Vec::from_iter(
+            [users_own, in_git].into_iter().flatten().map(|file| (file, self.root.clone())),
+        );
+        let mut above = Vec::from_iter(self.root.ancestors().chain([TreePath::default()]));
+        while let Some(folder) = above.pop() {
+            let Some(root) = self.root.below(&folder) else { break };
+            let folder = self.layout.top.join(folder.as_str());
+            files.extend(IGNORE_FILES.map(|name| (folder.join(name), root.clone())));
+        }
+        let read = |(file, root): (PathBuf, _)| {
+            // Reading a FIFO would never end.
+            let bytes = file.is_file().then(|| std::fs::read(file).ok())??;
+            Some(IgnoreFile { bytes, root })
+        };
+        files.into_iter().filter_map(read).collect()
     }
 
     #[cfg(feature = "git")]

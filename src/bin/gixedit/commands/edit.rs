@@ -1,21 +1,20 @@
-//! `apply`, `replace`, `parse` and `view`.
+//! `apply`, `replace` and `parse`.
 
 use std::ffi::OsString;
 use std::fs::File;
 use std::io::{self, Read};
-use std::ops::RangeInclusive;
 use std::path::{Path, PathBuf};
 
 use clap::{Args, Subcommand};
 use gixedit::{
     Buffers, Check, Force, Format, Limits, Matching, OnStale, Parser, Reason, Receipt, Replace,
-    Request, Result, ToolError, View,
+    Request, Result, ToolError,
 };
 use serde::Serialize;
 
-use super::target::{Destination, Target};
+use super::target::Destination;
 use crate::global::Global;
-use crate::output::{Console, DIM, PLAIN, Reply, Show, count};
+use crate::output::{Console, DIM, PLAIN, Reply, Show};
 
 #[derive(Subcommand)]
 #[command(defer = true)]
@@ -57,16 +56,6 @@ pub enum Command {
         #[arg(long)]
         partial: bool,
     },
-    /// Print a file's lines with their numbers
-    View {
-        /// The file
-        path: String,
-        /// Only lines A to B, counted from 1; either may be left out
-        #[arg(long, value_name = "A:B", value_parser = line_range)]
-        lines: Option<RangeInclusive<usize>>,
-        #[command(flatten)]
-        target: Target,
-    },
 }
 
 impl Command {
@@ -81,10 +70,6 @@ impl Command {
             }
             Self::Parse { source, partial: false } => read_request(global, source).map(Reply::new),
             Self::Parse { source, partial: true } => read_partial(global, source).map(Reply::new),
-            Self::View { path, lines, target } => target
-                .open(global, None)?
-                .view(&path, lines.unwrap_or(1..=usize::MAX))
-                .map(Reply::new),
         }
     }
 }
@@ -154,15 +139,6 @@ impl Options {
     }
 }
 
-fn line_range(text: &str) -> Result<RangeInclusive<usize>, String> {
-    let number = |text: &str, default: usize| match text {
-        "" => Ok(default),
-        _ => text.parse().map_err(|_| format!("{text:?} is not a line number")),
-    };
-    let (first, last) = text.split_once(':').unwrap_or((text, text));
-    Ok(number(first, 1)?..=number(last, usize::MAX)?)
-}
-
 fn read_request(global: &Global, source: Source) -> Result<Request> {
     let (parser, reply) = read_reply(global, source)?;
     parser.parse(reply)
@@ -228,25 +204,11 @@ impl Show for Request {
     }
 }
 
-impl Show for View {
-    fn show(&self, console: &mut Console) -> io::Result<()> {
-        console.warn(&self.warnings)?;
-        let width = self.lines[1].to_string().len().max(3);
-        for (number, line) in self.numbered_lines() {
-            console.out.write(DIM, &format!("{number:>width$}: "))?;
-            console.out.line(PLAIN, line)?;
-        }
-        Ok(())
-    }
-}
-
 impl Show for Receipt {
     fn show(&self, console: &mut Console) -> io::Result<()> {
         console.out.diff(&self.diff)?;
         console.warn(&self.warnings)?;
-        let (added, removed) =
-            self.files.iter().fold((0, 0), |(a, r), file| (a + file.added, r + file.removed));
-        let files = format!("{} (+{added} -{removed})", count(self.files.len(), "file"));
+        let files = super::query::total(&self.files);
         console.remark(
             DIM,
             &match &self.id {

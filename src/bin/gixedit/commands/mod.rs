@@ -5,6 +5,7 @@ mod edit;
 mod git;
 mod history;
 mod mcp;
+mod query;
 mod reservations;
 mod shell;
 mod target;
@@ -22,6 +23,8 @@ pub enum Command {
     #[command(flatten)]
     Edit(edit::Command),
     #[command(flatten)]
+    Query(query::Command),
+    #[command(flatten)]
     History(history::Command),
     #[command(flatten)]
     Git(git::Command),
@@ -37,6 +40,7 @@ impl Command {
     pub fn run(self, global: &Global) -> Result<Reply> {
         match self {
             Self::Edit(command) => command.run(global),
+            Self::Query(command) => command.run(global),
             Self::History(command) => command.run(global),
             Self::Git(command) => command.run(global),
             Self::Reservations(command) => command.run(global),

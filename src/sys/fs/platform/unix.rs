@@ -50,7 +50,7 @@ pub fn is_foreign(root: &Dir, path: &Path, metadata: &Metadata) -> bool {
 /// Without `NONBLOCK`, opening a file that has just become a FIFO would hang.
 pub fn for_reading() -> OpenOptions {
     let mut options = OpenOptions::new();
-    options.read(true).custom_flags(OFlags::NONBLOCK.bits() as i32);
+    options.read(true).custom_flags((OFlags::NONBLOCK | OFlags::NOFOLLOW).bits() as i32);
     options
 }
 
