@@ -36,6 +36,7 @@
 //! | `syntax` | The parsers behind a request's `check`, `symbol` edits and [`outline`]. |
 //! | `forge` | The `github:` and `gitea:` targets. |
 //! | `schema` | JSON Schemas of the request types, through `schemars`. |
+//! | `tools` | The engine as tools for a model, in `tools::Session`. |
 //! | `cli` | The `gixedit` binary. |
 
 mod backend;
@@ -63,6 +64,8 @@ mod syntax;
 mod sys;
 pub mod target;
 mod text;
+#[cfg(feature = "tools")]
+pub mod tools;
 mod tree;
 
 pub use engine::{Config, Engine, LogFilter, Preview};

@@ -8,6 +8,8 @@ pub(crate) mod doctor;
 mod fault_tests;
 #[cfg(feature = "git")]
 mod git;
+#[cfg(feature = "tools")]
+mod host;
 mod log;
 mod preview;
 mod query;

@@ -200,6 +200,13 @@ impl ToolError {
         Self(Box::new(Body { details, source, ..*Self::new(reason, message).0 }))
     }
 
+    /// Adds `more` to the end of the message.
+    #[cfg(feature = "tools")]
+    pub(crate) fn amended(mut self, more: impl std::fmt::Display) -> Self {
+        self.0.message = json::clipped(format!("{}{more}", self.0.message));
+        self
+    }
+
     /// Names the file that the error is about, in the message and in `data`.
     pub(crate) fn about(mut self, path: &crate::path::TreePath) -> Self {
         self.0.message = json::clipped(format!("{path}: {}", self.0.message));

@@ -133,6 +133,14 @@ pub struct Conflict {
 }
 
 /// Shows it as a clause, such as `ada holds src/** until 2026-01-31T12:15:00.000Z (renaming)`.
+impl std::fmt::Display for Reservation {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        let Self { id, agent_id, path_pattern, expires_at, .. } = self;
+        let shared = if self.exclusive { "" } else { ", shared," };
+        write!(f, "{id} reserves {path_pattern}{shared} for {agent_id} until {expires_at}")
+    }
+}
+
 impl std::fmt::Display for Conflict {
     fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
         let verb = if self.exclusive { "holds" } else { "has a shared hold on" };

@@ -89,16 +89,15 @@ fn check_commit(repository: &Path, parent: &str, commit: &str, forms: &[&[&str]]
 
 const EMPTY_TREE: &str = "4b825dc642cb6eb9a060e54bf8d69288fbee4904";
 
-/// The newest 20 commits, or as many as `GIXEDIT_HISTORY_COMMITS` says.
+/// The 20 commits up to the first release, or as many as `GIXEDIT_HISTORY_COMMITS` says.
 #[test]
+#[ignore = "needs the project's whole history, which a shallow clone or a package lacks"]
 fn this_projects_own_history() {
+    const RELEASE: &str = "acc058ee69742d0347c33bd37156ac3d9bee1104";
     let project = project_path("");
-    if !project.join(".git").exists() || project.join(".git/shallow").exists() {
-        return eprintln!("skipped: this is not a full clone");
-    }
     let count = std::env::var("GIXEDIT_HISTORY_COMMITS").unwrap_or("20".into());
     let commits =
-        git(&project, &["rev-list", "--no-merges", "--parents", "-n", &count, "HEAD"], b"");
+        git(&project, &["rev-list", "--no-merges", "--parents", "-n", &count, RELEASE], b"");
     for line in str::from_utf8(&commits).unwrap().lines() {
         let (commit, parent) = line.split_once(' ').unwrap_or((line, EMPTY_TREE));
         check_commit(&project, parent, commit, &[&["diff"], &["format-patch", "--stdout"]]);

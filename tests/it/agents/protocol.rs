@@ -1,6 +1,5 @@
 //! The server under bad, large, cancelled and hurried messages, and under a real client.
 
-use std::io::Write;
 use std::process::Command;
 
 use serde_json::{Value, json};
@@ -40,6 +39,46 @@ fn a_broken_line_is_answered_and_so_is_the_next_call() {
         assert_still_serves(&mut client, "a\n");
     }
     assert_eq!(client.close(), [""; 0]);
+}
+
+#[test]
+fn each_revision_is_answered_in_its_own_form() {
+    let scratch = Scratch::new();
+    let mut client = Client::start(&scratch, &[]);
+    for (asked, agreed) in [("2024-11-05", "2024-11-05"), ("2099-01-01", "2025-11-25")] {
+        let answer = client.ask("initialize", json!({"protocolVersion": asked}));
+        assert_eq!(answer["result"]["protocolVersion"], agreed);
+    }
+    let naming = |revision| json!({"_meta": {"io.modelcontextprotocol/protocolVersion": revision}});
+    for method in ["server/discover", "tools/list"] {
+        let result = client.ask(method, naming("2026-07-28"))["result"].take();
+        assert_eq!((&result["resultType"], &result["ttlMs"]), (&json!("complete"), &json!(0)));
+        let error = client.ask(method, naming("2099-01-01"))["error"].take();
+        assert_eq!(error["code"], -32022);
+        assert_eq!(error["data"]["supported"][4], "2026-07-28");
+    }
+    assert_eq!(client.ask("tools/list", json!({}))["result"].get("resultType"), None);
+}
+
+#[test]
+fn no_message_passes_a_megabyte() {
+    let (lines, escapes) = ("\"a\"\n".repeat(400_000), "\u{1b}".repeat(300_000));
+    let scratch = Scratch::with(&[("f", &lines), ("one line", &escapes)]);
+    let mut client = Client::start(&scratch, &[]);
+    let view = client.done("view", json!({"path": "f"}));
+    let last = view["lines"][1].as_u64().unwrap() as usize;
+    assert_eq!(view["text"], lines[..4 * last]);
+    assert!(view["warnings"][0].as_str().unwrap().ends_with(&format!("line {}", last + 1)));
+    for (tool, arguments) in [
+        ("view", json!({"path": "f"})),
+        ("view", json!({"path": "one line"})),
+        ("edit", edit_of_f(json!({"op": "delete"}))),
+        ("undo", json!({"dry_run": true})),
+    ] {
+        let answer = client.ask("tools/call", json!({"name": tool, "arguments": arguments}));
+        assert!(answer.to_string().len() < 1_000_000, "{tool}");
+        assert!(answer["result"]["structuredContent"]["warnings"].to_string().contains("too long"));
+    }
 }
 
 #[test]
@@ -122,12 +161,9 @@ fn calls_sent_without_waiting_run_in_order_and_outlive_the_input() {
 }
 
 #[test]
+#[ignore = "needs the MCP SDK for Python: see docs/testing.md"]
 fn the_official_python_sdk_calls_every_tool() {
-    let Some(python) = std::env::var_os("GIXEDIT_MCP_PYTHON") else {
-        // Written past the test harness, which would hide it.
-        let notice = "SKIPPED the MCP SDK test: set GIXEDIT_MCP_PYTHON=$(.ci/install-mcp-sdk)\n";
-        return std::io::stderr().write_all(notice.as_bytes()).unwrap();
-    };
+    let python = std::env::var_os("GIXEDIT_MCP_PYTHON").expect("see .ci/install-mcp-sdk");
     for handshake in ["legacy", "auto"] {
         let scratch = Scratch::repository(&[("a.py", "x = 1\n")]);
         scratch.git(&["config", "user.name", "Test"]);

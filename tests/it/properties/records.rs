@@ -219,8 +219,8 @@ pub fn play(choices: &mut Choices<'_>, count: usize) -> Round {
     let (at, field) = (number(choices, count), choices.below(3));
     let plain = |id| Record { id, values: [Some(0); 3] };
     let mut base = Vec::from_iter((0..count).map(plain));
-    for id in at.saturating_sub(6)..count.min(at + 6) {
-        base[id] = record(choices, id, variety);
+    for near in &mut base[at.saturating_sub(6)..count.min(at + 6)] {
+        *near = record(choices, near.id, variety);
     }
     let (old, new) = (base[at].values[field], Some(base[at].values[field].unwrap() + 1));
     let (old, new) = choices.pick(&[(old, new), (old, new), (new, old), (old, None), (None, new)]);

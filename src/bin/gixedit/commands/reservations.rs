@@ -1,10 +1,10 @@
-//! `reserve`, `release` and `conflicts`, whose replies the MCP server shares.
+//! `reserve`, `release` and `conflicts`.
 
 use std::io;
 use std::time::Duration;
 
 use clap::Subcommand;
-use gixedit::{Conflict, Engine, Reason, Release, Reservation, Reserve, Result, ToolError};
+use gixedit::{Conflict, Release, Reservation, Reserve, Result};
 use serde::Serialize;
 
 use crate::global::Global;
@@ -51,79 +51,50 @@ pub enum Command {
 impl Command {
     pub fn run(self, global: &Global) -> Result<Reply> {
         let engine = global.open()?;
-        match self {
+        Ok(Reply::new(match self {
             Self::Reserve { patterns, ttl_minutes, shared, reason } => {
-                reserve(&engine, patterns, !shared, ttl_minutes, reason).map(Reply::new)
+                let mut wanted = Reserve::new(patterns).with_exclusive(!shared);
+                wanted.reason = reason;
+                if let Some(minutes) = ttl_minutes {
+                    // The engine refuses no time at all, and says what it takes.
+                    wanted.ttl = Duration::try_from_secs_f64(minutes * 60.0).unwrap_or_default();
+                }
+                Answer::Reserved { reservations: engine.reserve(&wanted)? }
             }
-            Self::Release { ids, all } => release(&engine, ids, all).map(Reply::new),
+            Self::Release { ids, all } => {
+                let release = if all { Release::all() } else { Release::new(ids) };
+                let reservations = engine.release(&release)?;
+                Answer::Released { released: reservations.len(), reservations }
+            }
             Self::Conflicts { patterns, shared } => {
-                conflicts(&engine, patterns, !shared).map(Reply::new)
+                let conflicts =
+                    engine.conflicts(&Reserve::new(patterns).with_exclusive(!shared))?;
+                Answer::Checked { clear: conflicts.is_empty(), conflicts }
             }
-        }
+        }))
     }
-}
-
-pub fn reserve(
-    engine: &Engine,
-    patterns: Vec<String>,
-    exclusive: bool,
-    ttl_minutes: Option<f64>,
-    reason: Option<String>,
-) -> Result<Answer> {
-    let mut wanted = Reserve::new(patterns);
-    (wanted.exclusive, wanted.reason) = (exclusive, reason);
-    if let Some(minutes) = ttl_minutes {
-        // The engine refuses no time at all, and says what it takes.
-        wanted.ttl = Duration::try_from_secs_f64(minutes * 60.0).unwrap_or_default();
-    }
-    Ok(Answer::Reserved { reservations: engine.reserve(&wanted)? })
-}
-
-pub fn release(engine: &Engine, ids: Vec<String>, all: bool) -> Result<Answer> {
-    if all != ids.is_empty() {
-        let message = "give either `reservation_ids` or `all`";
-        return Err(ToolError::new(Reason::Malformed, message));
-    }
-    let reservations = engine.release(&if all { Release::all() } else { Release::new(ids) })?;
-    Ok(Answer::Released { released: reservations.len(), reservations })
-}
-
-pub fn conflicts(engine: &Engine, patterns: Vec<String>, exclusive: bool) -> Result<Answer> {
-    let mut wanted = Reserve::new(patterns);
-    wanted.exclusive = exclusive;
-    let conflicts = engine.conflicts(&wanted)?;
-    Ok(Answer::Checked { clear: conflicts.is_empty(), conflicts })
 }
 
 #[derive(Serialize)]
 #[serde(untagged)]
-pub enum Answer {
+enum Answer {
     Reserved { reservations: Vec<Reservation> },
     Released { released: usize, reservations: Vec<Reservation> },
     Checked { clear: bool, conflicts: Vec<Conflict> },
 }
 
-impl Answer {
-    pub fn lines(&self) -> Vec<String> {
-        let held = |held: &Reservation| {
-            let Reservation { id, agent_id, path_pattern, expires_at, .. } = held;
-            let shared = if held.exclusive { "" } else { ", shared," };
-            format!("{id} reserves {path_pattern}{shared} for {agent_id} until {expires_at}")
-        };
+impl Show for Answer {
+    fn show(&self, console: &mut Console) -> io::Result<()> {
         let lines = match self {
-            Self::Reserved { reservations } => reservations.iter().map(held).collect(),
+            Self::Reserved { reservations } => {
+                reservations.iter().map(Reservation::to_string).collect()
+            }
             Self::Released { released, .. } => {
                 vec![format!("Released {}.", count(*released, "reservation"))]
             }
             Self::Checked { clear: true, .. } => vec!["No conflicts.".to_owned()],
             Self::Checked { conflicts, .. } => conflicts.iter().map(Conflict::to_string).collect(),
         };
-        lines.iter().map(|line| on_one_line(line)).collect()
-    }
-}
-
-impl Show for Answer {
-    fn show(&self, console: &mut Console) -> io::Result<()> {
-        self.lines().iter().try_for_each(|line| console.out.line(PLAIN, line))
+        lines.iter().try_for_each(|line| console.out.line(PLAIN, &on_one_line(line)))
     }
 }

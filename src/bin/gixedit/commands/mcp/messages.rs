@@ -4,13 +4,11 @@ use std::io::{self, BufRead, Read, Write};
 
 use gixedit::{Limits, Reason, ToolError};
 use regex::bytes::Regex;
-use rmcp::ErrorData;
-use rmcp::model::{ClientJsonRpcMessage, ClientRequest, JsonRpcMessage};
 use serde::Serialize;
 use serde::de::IgnoredAny;
 use serde_json::{Value, json};
 
-use super::server::failure;
+use super::protocol::{self, INVALID_REQUEST, PARSE_ERROR, id_of};
 
 /// How much of each end of a line is taken to be the message around its arguments.
 const ENVELOPE: usize = 4096;
@@ -37,49 +35,34 @@ pub fn read_line(input: &mut impl BufRead) -> io::Result<Option<Result<Vec<u8>, 
         line.drain(ENVELOPE..line.len() - ENVELOPE);
     }
     let message = format!("the request is over {most} bytes; send it in parts");
-    Ok(Some(Err(refusal(&envelope(&line), &ToolError::new(Reason::TooLarge, message)))))
+    Ok(Some(Err(refusal(&envelope(&line), ToolError::new(Reason::TooLarge, message)))))
 }
 
 /// The message in a line, if it needs handling, or else the answer to what is wrong with it.
-pub fn decode(line: &[u8]) -> Result<Option<ClientJsonRpcMessage>, Value> {
+pub fn decode(line: &[u8]) -> Result<Option<Value>, Value> {
     let line = line.strip_prefix("\u{feff}".as_bytes()).unwrap_or(line).trim_ascii();
     if line.is_empty() {
         return Ok(None);
     }
-    let malformed = |problem: &str| ToolError::new(Reason::Malformed, problem);
-    let mut message: Value = serde_json::from_slice(line).map_err(|error| {
+    let message: Value = serde_json::from_slice(line).map_err(|error| {
         let (envelope, problem) = (envelope(line), format!("the JSON cannot be read: {error}"));
         // Well-formed JSON fails for its depth or for half a surrogate pair.
         match serde_json::from_slice::<IgnoredAny>(line) {
-            Ok(_) => refusal(&envelope, &malformed(&problem)),
-            Err(_) => protocol_error(&envelope, ErrorData::parse_error(problem, None)),
+            Ok(_) => refusal(&envelope, ToolError::new(Reason::Malformed, problem)),
+            Err(_) => protocol::error(&envelope, PARSE_ERROR, &problem, Value::Null),
         }
     })?;
     // The server asks nothing, so an answer has nowhere to go.
     if message.get("method").is_none() && message.get("result").or(message.get("error")).is_some() {
         return Ok(None);
     }
-    // They are set aside because `rmcp` would copy them for each kind of request that it tries.
-    let is_call = message["method"] == "tools/call";
-    let params = message.get_mut("params").and_then(Value::as_object_mut).filter(|_| is_call);
-    let arguments = match params.and_then(|params| params.remove("arguments")) {
-        Some(Value::Object(arguments)) => Some(arguments),
-        None | Some(Value::Null) => None,
-        Some(_) => return Err(refusal(&message, &malformed("`arguments` must be an object"))),
-    };
-    match serde::Deserialize::deserialize(&message) {
-        Ok(JsonRpcMessage::Request(mut request)) => {
-            if let ClientRequest::CallToolRequest(call) = &mut request.request {
-                call.params.arguments = arguments;
-            }
-            Ok(Some(JsonRpcMessage::Request(request)))
-        }
-        Ok(notification) if message.get("id").is_none() => Ok(Some(notification)),
+    match (message["method"].is_string(), message.get("id")) {
         // A notification is never answered, even if it makes no sense.
-        Err(_) if message.get("id").is_none() && message["method"].is_string() => Ok(None),
+        (true, None) => Ok(Some(message)),
+        (true, _) if message["jsonrpc"] == "2.0" && id_of(&message).is_some() => Ok(Some(message)),
         _ => {
-            let error = ErrorData::invalid_request("this is not one JSON-RPC 2.0 request", None);
-            Err(protocol_error(&message, error))
+            let problem = "this is not one JSON-RPC 2.0 request";
+            Err(protocol::error(&message, INVALID_REQUEST, problem, Value::Null))
         }
     }
 }
@@ -97,19 +80,13 @@ fn envelope(line: &[u8]) -> Value {
     serde_json::from_str(&format!("{{{}}}", Vec::from_iter(members).join(","))).unwrap_or_default()
 }
 
-fn id_of(message: &Value) -> Option<&Value> {
-    message.get("id").filter(|id| id.is_string() || id.is_number())
-}
-
 /// A tool's result if `message` calls one, so that the model reads it.
-fn refusal(message: &Value, error: &ToolError) -> Value {
-    if let Some(id) = id_of(message).filter(|_| message["method"] == "tools/call") {
-        return json!({"jsonrpc": "2.0", "id": id, "result": failure(error)});
+fn refusal(message: &Value, error: ToolError) -> Value {
+    if id_of(message).is_none() || message["method"] != "tools/call" {
+        return protocol::error(message, INVALID_REQUEST, error.message(), json!(error));
     }
-    let data = serde_json::to_value(error).ok();
-    protocol_error(message, ErrorData::invalid_request(error.message().to_owned(), data))
-}
-
-fn protocol_error(message: &Value, error: ErrorData) -> Value {
-    json!({"jsonrpc": "2.0", "id": id_of(message), "error": error})
+    let mut result = protocol::called(error.into());
+    // Its revision could not be read. The newest needs this field, and the others ignore it.
+    result["resultType"] = "complete".into();
+    protocol::success(message, result)
 }

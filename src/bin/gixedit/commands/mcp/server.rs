@@ -1,77 +1,71 @@
-//! Answers the protocol's requests, and hands each tool call to the session.
+//! The server's loop. One thread reads, so that it can cancel the call that the other one runs.
 
-use std::sync::{Arc, Mutex, PoisonError};
+use std::collections::HashMap;
+use std::io::{self, BufReader};
+use std::sync::mpsc::{self, Sender};
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::time::Duration;
 
-use gixedit::{Reason, ToolError};
-use rmcp::model::{
-    CallToolRequestParams, CallToolResponse, CallToolResult, ContentBlock, Implementation,
-    ListToolsResult, PaginatedRequestParams, ServerCapabilities, ServerConfig,
-};
-use rmcp::service::RequestContext;
-use rmcp::{ErrorData, RoleServer, ServerHandler};
+use gixedit::Cancel;
+use gixedit::tools::Session;
+use serde_json::Value;
 
-use super::calls::Calls;
-use super::session::{Offer, Session};
-use super::tools::{Answer, TOOLS, Tool};
+use super::messages::{CHUNK, decode, read_line, write};
+use super::protocol;
 
-pub struct Server {
-    pub agent: String,
-    pub offer: Offer,
-    pub session: Mutex<Session>,
-    pub calls: Arc<Calls>,
-}
+/// How long calls may go on once the input has ended.
+const GRACE: Duration = Duration::from_secs(5);
 
-impl ServerHandler for Server {
-    fn get_info(&self) -> ServerConfig {
-        let instructions = format!(
-            "Edits land all or nothing, and can be undone. A refusal changes nothing, and its JSON \
-             says how to succeed. Other agents may work in this tree; they know you as {}.",
-            self.agent
-        );
-        ServerConfig::new(ServerCapabilities::builder().enable_tools().build())
-            .with_server_info(Implementation::new("gixedit", env!("CARGO_PKG_VERSION")))
-            .with_instructions(instructions)
-    }
+/// The requests that have been read and not yet answered, by id.
+#[derive(Default)]
+struct Pending(Mutex<HashMap<Value, Cancel>>);
 
-    async fn list_tools(
-        &self,
-        _: Option<PaginatedRequestParams>,
-        _: RequestContext<RoleServer>,
-    ) -> Result<ListToolsResult, ErrorData> {
-        Ok(ListToolsResult::with_all_items(self.offer.tools().map(Tool::describe).collect()))
-    }
-
-    async fn call_tool(
-        &self,
-        request: CallToolRequestParams,
-        context: RequestContext<RoleServer>,
-    ) -> Result<CallToolResponse, ErrorData> {
-        let Some(tool) = TOOLS.iter().find(|tool| tool.name == request.name) else {
-            return Err(self.unknown_tool(&request.name));
-        };
-        let mut session = self.session.lock().unwrap_or_else(PoisonError::into_inner);
-        let arguments = request.arguments.unwrap_or_default();
-        let result = session.run(tool, arguments, &self.calls.open(&context.id));
-        Ok(CallToolResponse::Complete(result.map_or_else(|error| failure(&error), success)))
+impl Pending {
+    fn lock(&self) -> MutexGuard<'_, HashMap<Value, Cancel>> {
+        self.0.lock().unwrap_or_else(PoisonError::into_inner)
     }
 }
 
-impl Server {
-    /// The specification makes this an error of the protocol, not a tool's result.
-    fn unknown_tool(&self, name: &str) -> ErrorData {
-        let known = Vec::from_iter(self.offer.tools().map(|tool| tool.name)).join(", ");
-        let message = format!("there is no tool `{name:.64}`; there are {known}");
-        let error = ToolError::new(Reason::Malformed, &message);
-        ErrorData::invalid_params(message, serde_json::to_value(error).ok())
+/// Answers requests in the order sent, until the input ends or the client stops listening.
+pub fn serve(mut session: Session) -> io::Result<()> {
+    // A client may send much before it reads anything, so the queue has no bound.
+    let ((sender, requests), pending) = (mpsc::channel(), Arc::<Pending>::default());
+    let heard = pending.clone();
+    std::thread::Builder::new().spawn(move || {
+        let _ = listen(&heard, sender);
+        std::thread::sleep(GRACE);
+        heard.lock().values().for_each(Cancel::cancel);
+    })?;
+    for (request, cancel) in requests {
+        let answer = protocol::answer(request, &mut session, &cancel);
+        pending.lock().remove(&answer["id"]);
+        match if cancel.is_cancelled() { Ok(()) } else { write(&answer) } {
+            Err(error) if error.kind() == io::ErrorKind::BrokenPipe => break,
+            written => written?,
+        }
     }
+    Ok(())
 }
 
-fn success(Answer { text, structured }: Answer) -> CallToolResult {
-    let mut result = CallToolResult::success(vec![ContentBlock::text(text)]);
-    result.structured_content = Some(structured);
-    result
-}
-
-pub fn failure(error: &ToolError) -> CallToolResult {
-    CallToolResult::error(vec![ContentBlock::text(error.to_json())])
+/// Queues each request, apart from those that cannot wait for a call to end.
+fn listen(pending: &Pending, queue: Sender<(Value, Cancel)>) -> io::Result<()> {
+    let mut input = BufReader::with_capacity(CHUNK, io::stdin().lock());
+    while let Some(line) = read_line(&mut input)? {
+        match line.and_then(|line| decode(&line)) {
+            Err(answer) => write(&answer)?,
+            Ok(None) => {}
+            Ok(Some(message)) if message.get("id").is_none() => {
+                if message["method"] == "notifications/cancelled" {
+                    pending.lock().get(&message["params"]["requestId"]).inspect(|it| it.cancel());
+                }
+            }
+            Ok(Some(request)) if request["method"] == "ping" => write(&protocol::pong(&request))?,
+            Ok(Some(request)) => {
+                let cancel = Cancel::new();
+                pending.lock().insert(request["id"].clone(), cancel.clone());
+                queue.send((request, cancel)).map_err(|_| io::ErrorKind::BrokenPipe)?;
+            }
+        }
+    }
+    Ok(())
 }

@@ -2,22 +2,58 @@
 
 use std::fmt::Write;
 
-use gixedit::{Check, Format, Parser, Reason, Receipt, Request, Result, SafeEditFile, ToolError};
-use rmcp::model::JsonObject;
 use schemars::JsonSchema;
 use serde::Deserialize;
 
-use super::{Answer, amended, read};
-use crate::commands::mcp::memory::OnShift;
-use crate::commands::mcp::session::Session;
-use crate::output::count;
+use super::memory::{OnShift, keep_lines};
+use super::output::{MAX_BYTES, count, fitting, text_size};
+use super::table::{Arguments, Spec, read};
+use super::{Effect, Output, Session, schema};
+use crate::{Check, Format, Parser, Reason, Receipt, Request, Result, SafeEditFile, ToolError};
 
 /// How many files a summary names.
 const NAMED_FILES: usize = 20;
 
+pub const VIEW: Spec = Spec {
+    name: "view",
+    effect: Effect::Reads,
+    description: "Show a text file, or some of it, with line numbers. Later edits by number \
+        land on the lines shown, even if someone else changes the file meanwhile.",
+    schema: schema::of::<View>,
+    run: view,
+};
+
+pub const EDIT: Spec = Spec {
+    name: "edit",
+    effect: Effect::Overwrites,
+    description: "Edit, create, move or delete files, all or nothing. Prefer `replace`, with \
+        just enough `old` text to be unique. Line numbers all mean the file before this call. \
+        A miss gives the nearest text, to send back as `old`. `check` defaults to `warn`.",
+    schema: schema::of::<Request>,
+    run: edit,
+};
+
+pub const APPLY_PATCH: Spec = Spec {
+    name: "apply_patch",
+    effect: Effect::Overwrites,
+    description: "Apply a unified diff, a `*** Begin Patch` envelope, SEARCH/REPLACE blocks \
+        or JSON edits, all or nothing.",
+    schema: schema::of::<ApplyPatch>,
+    run: apply_patch,
+};
+
+pub const SAFE_EDIT_FILE: Spec = Spec {
+    name: "safe_edit_file",
+    effect: Effect::Overwrites,
+    description: "Edit one file, with a syntax check. Give exactly one of `content`, \
+        `line_edits`, `insert_lines`, or `search` with `replace`.",
+    schema: schema::of::<SafeEditFile>,
+    run: safe_edit_file,
+};
+
 #[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
-pub struct View {
+struct View {
     path: String,
     /// The first and last line to show, counted from 1.
     #[schemars(with = "Option<[usize; 2]>")]
@@ -34,7 +70,7 @@ enum Lines {
 
 #[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
-pub struct ApplyPatch {
+struct ApplyPatch {
     /// The patch. Prose and fences around it are ignored.
     input: String,
     /// The file, if the patch names none.
@@ -46,7 +82,7 @@ pub struct ApplyPatch {
     check: Option<Check>,
 }
 
-pub fn view(session: &mut Session, arguments: JsonObject) -> Result<Answer> {
+fn view(session: &mut Session, arguments: Arguments) -> Result<Output> {
     let View { path, lines } = read(arguments)?;
     let lines = match lines {
         None => [1, usize::MAX],
@@ -60,7 +96,15 @@ pub fn view(session: &mut Session, arguments: JsonObject) -> Result<Answer> {
             [first, last]
         }
     };
-    let view = session.memory.view(&session.engine, &path, lines)?;
+    let mut view = session.memory.view(&session.engine, &path, lines)?;
+    // Each line also needs room for its number, and one line is always shown.
+    let sizes = view.numbered_lines().map(|(_, line)| text_size(line) + 16);
+    let shown = fitting(sizes, MAX_BYTES - 10_000).max(1);
+    if let Some(next) = keep_lines(&mut view, shown) {
+        view.warnings
+            .push(format!("the rest is too long for one result; view on from line {next}"));
+    }
+    session.memory.saw(&view);
     let [first, last] = view.lines;
     let mut text = format!(
         "{}, lines {first}-{last} of {}, version {:.12}",
@@ -71,11 +115,11 @@ pub fn view(session: &mut Session, arguments: JsonObject) -> Result<Answer> {
     for (number, line) in view.numbered_lines() {
         let _ = write!(text, "\n{number:>3}: {line}");
     }
-    Answer::new(text, &view.warnings, &view)
+    Output::new(text, &view.warnings, &view)
 }
 
-pub fn edit(session: &mut Session, arguments: JsonObject) -> Result<Answer> {
-    let names_check = arguments.get("check").is_some_and(|check| !check.is_null());
+fn edit(session: &mut Session, arguments: Arguments) -> Result<Output> {
+    let names_check = arguments.contains_key("check");
     let json = serde_json::to_vec(&arguments).map_err(|error| ToolError::wrap(&error))?;
     drop(arguments);
     let mut request = Parser::new().format(Format::Json).parse(json)?;
@@ -85,7 +129,7 @@ pub fn edit(session: &mut Session, arguments: JsonObject) -> Result<Answer> {
     apply(session, request)
 }
 
-pub fn apply_patch(session: &mut Session, arguments: JsonObject) -> Result<Answer> {
+fn apply_patch(session: &mut Session, arguments: Arguments) -> Result<Output> {
     let ApplyPatch { input, path, dry_run, check } = read(arguments)?;
     let mut request = path.into_iter().fold(Parser::new(), Parser::path).parse(input)?;
     let own_check = Some(request.check).filter(|&check| check != Check::Off);
@@ -94,14 +138,14 @@ pub fn apply_patch(session: &mut Session, arguments: JsonObject) -> Result<Answe
     apply(session, request)
 }
 
-pub fn safe_edit_file(session: &mut Session, arguments: JsonObject) -> Result<Answer> {
+fn safe_edit_file(session: &mut Session, arguments: Arguments) -> Result<Output> {
     let call: SafeEditFile = read(arguments)?;
     let shows_diff = call.shows_diff();
     let applied =
         session.memory.apply(&session.engine, call.try_into()?, OnShift::TakePresentNumbers);
-    let mut receipt = applied.map_err(|error| match error.data::<String>("preview") {
+    let mut receipt = applied.map_err(|error| match error.details().preview.clone() {
         Some(preview) if error.reason() == Reason::NoMatch => {
-            amended(&error, &format!("\nThe file starts:\n{preview}"))
+            error.amended(format_args!("\nThe file starts:\n{preview}"))
         }
         _ => error,
     })?;
@@ -111,12 +155,12 @@ pub fn safe_edit_file(session: &mut Session, arguments: JsonObject) -> Result<An
     answer(&receipt, shows_diff)
 }
 
-fn apply(session: &mut Session, request: Request) -> Result<Answer> {
+fn apply(session: &mut Session, request: Request) -> Result<Output> {
     let receipt = session.memory.apply(&session.engine, request, OnShift::Refuse)?;
     answer(&receipt, receipt.id.is_none())
 }
 
-pub fn answer(receipt: &Receipt, shows_diff: bool) -> Result<Answer> {
+pub fn answer(receipt: &Receipt, shows_diff: bool) -> Result<Output> {
     let files = count(receipt.files.len(), "file");
     let mut text = match (&receipt.id, &receipt.undoes) {
         (None, _) => format!("Dry run: would change {files}."),
@@ -128,7 +172,7 @@ pub fn answer(receipt: &Receipt, shows_diff: bool) -> Result<Answer> {
         let change = format!("{:?}", file.change).to_lowercase();
         let _ = write!(text, "\n{change} {} (+{} -{})", file.path, file.added, file.removed);
     }
-    let mut answer = Answer::new(text, &receipt.warnings, receipt)?;
+    let mut answer = Output::new(text, &receipt.warnings, receipt)?;
     if shows_diff && !receipt.diff.is_empty() {
         let _ = write!(answer.text, "\n\n{}", receipt.diff);
     }

@@ -1,17 +1,13 @@
-//! The versions that the client has seen, from which the server supplies a missing `base`.
+//! The versions that the client has seen, from which a session supplies a missing `base`.
 
-mod moves;
 mod seen;
 mod shifts;
 mod uses;
 
 use std::collections::HashMap;
 
-use gixedit::{
-    Edit, Engine, FileChange, FileId, Reason, Receipt, Request, Result, ToolError, View,
-};
-
-use super::tools::amended;
+use crate::text::lines::Lines;
+use crate::{Edit, Engine, FileChange, FileId, Reason, Receipt, Request, Result, ToolError, View};
 use seen::{Mover, Seen};
 use shifts::Shifts;
 use uses::{Use, Uses};
@@ -23,27 +19,27 @@ pub enum OnShift {
     TakePresentNumbers,
 }
 
+#[derive(Debug, Default)]
 pub struct Memory {
     /// By path from the root.
     files: HashMap<String, Seen>,
-    client_can_view: bool,
+    pub client_can_view: bool,
 }
 
 impl Memory {
-    pub fn new(client_can_view: bool) -> Self {
-        Self { files: HashMap::new(), client_can_view }
-    }
-
+    /// Reads some lines. They count as seen once they are passed to [`saw`](Self::saw).
     pub fn view(&mut self, engine: &Engine, path: &str, [first, last]: [usize; 2]) -> Result<View> {
-        let view = engine.view(path, first..=last).inspect_err(|error| {
+        engine.view(path, first..=last).inspect_err(|error| {
             // No view of it can bring the memory up to date.
             if matches!(error.reason(), Reason::NoFile | Reason::Protected | Reason::Binary) {
                 self.files.remove(&engine.resolve(path).unwrap_or_default());
             }
-        })?;
+        })
+    }
+
+    pub fn saw(&mut self, view: &View) {
         let seen = self.files.entry(view.path.clone());
-        seen.or_insert_with(|| Seen::new(&view.id, None)).view(&view);
-        Ok(view)
+        seen.or_insert_with(|| Seen::new(&view.id, None)).view(view);
     }
 
     /// Applies `request` to the versions that the client meant.
@@ -59,7 +55,7 @@ impl Memory {
         }
         warnings.extend(tell_of_merges(engine, &request, &mut uses, &receipt));
         if !request.dry_run {
-            self.note(engine, &request, &uses, &receipt);
+            self.note(engine, &uses, &receipt);
         }
         receipt.warnings.extend(warnings);
         Ok(receipt)
@@ -68,11 +64,11 @@ impl Memory {
     /// An undo is one more of the client's own edits.
     pub fn undo(&mut self, engine: &Engine, id: Option<&str>) -> Result<Receipt> {
         let receipt = engine.undo(id)?;
-        self.note(engine, &Request::default(), &Uses::new(), &receipt);
+        self.note(engine, &Uses::new(), &receipt);
         Ok(receipt)
     }
 
-    fn note(&mut self, engine: &Engine, request: &Request, uses: &Uses, receipt: &Receipt) {
+    fn note(&mut self, engine: &Engine, uses: &Uses, receipt: &Receipt) {
         // A file that becomes a link has two parts, and then no part can be trusted to be its own.
         let diffs = Vec::from_iter(receipt.diff.split("\ndiff --git "));
         let diffs = if diffs.len() == receipt.files.len() { &diffs[..] } else { &[] };
@@ -84,7 +80,7 @@ impl Memory {
             }
             let used = uses.get(old_path);
             let diff = diffs.get(index).copied().unwrap_or_default();
-            self.wrote(file, used, |seen| moves::since(seen, engine, request, file, diff));
+            self.wrote(file, used, |seen| moves_since(seen, engine, file, diff));
         }
     }
 
@@ -122,10 +118,10 @@ impl Memory {
 
     /// Says where a `base` came from that the client never sent.
     fn explain(&mut self, error: ToolError, uses: &Uses) -> ToolError {
-        let path = error.data::<String>("path").unwrap_or_default();
+        let path = error.details().path.clone().unwrap_or_default();
         let is_at_fault = |used: &&Use| used.is_assumed && error.reason() == Reason::Stale;
         let Some(used) = uses.get(&path).filter(is_at_fault) else { return error };
-        let advice = if error.data::<FileId>("present").is_none() || !self.client_can_view {
+        let advice = if error.details().present.is_none() || !self.client_can_view {
             // No view could bring the memory up to date, so this refusal has to do.
             self.files.remove(&path);
             "A new call will take the file as it is now"
@@ -134,7 +130,7 @@ impl Memory {
         } else {
             "View the file first"
         };
-        amended(&error, &format!(". That version is the one that you saw. {advice}"))
+        error.amended(format_args!(". That version is the one that you saw. {advice}"))
     }
 
     /// `shifts` tells what has moved from a version to the file as it is now.
@@ -174,6 +170,36 @@ impl Memory {
     }
 }
 
+/// Cuts `view` down to its first `count` lines. Gives the next line's number, if any were cut.
+pub fn keep_lines(view: &mut View, count: usize) -> Option<usize> {
+    let next = view.lines[0] + count;
+    (next <= view.lines[1]).then(|| {
+        view.text.truncate(Lines::new(view.text.as_bytes()).forward(0, count));
+        view.lines[1] = next - 1;
+        next
+    })
+}
+
+/// Which lines moved from the version `seen` to what the client made of `file`, whose part of the
+/// receipt is `diff`, and who moved them.
+fn moves_since(seen: &FileId, engine: &Engine, file: &FileChange, diff: &str) -> (Shifts, Mover) {
+    let own = match Shifts::read(diff) {
+        (shifts, counts) if counts == [file.added, file.removed] => shifts,
+        // The diff of a sensitive file, or of one whose lines end in CR, does not show its lines.
+        _ if file.added == file.removed => Shifts::default(),
+        _ => Shifts::unknown(),
+    };
+    let is_all_own = file.before.as_ref() == Some(seen);
+    if is_all_own && !diff.is_empty() {
+        return (own, Mover::Client);
+    }
+    let old = engine.version(file.from.as_ref().unwrap_or(&file.path), seen);
+    let new = file.after.as_ref().and_then(|after| engine.version(&file.path, after));
+    let all = old.zip(new).map_or_else(Shifts::unknown, |(old, new)| Shifts::between(&old, &new));
+    let mover = if is_all_own || all.is_like(&own) { Mover::Client } else { Mover::Other };
+    (all, mover)
+}
+
 /// A warning for each whole file that does not read as it was sent, because of an assumed `base`.
 fn tell_of_merges(
     engine: &Engine,
@@ -183,12 +209,10 @@ fn tell_of_merges(
 ) -> Vec<String> {
     let mut warnings = Vec::new();
     for (path, used) in uses.iter_mut().filter(|(_, used)| used.writes_all) {
-        let has_changed =
-            |base: &String| moves::refusal_since(base, engine, &used.spelled).is_some();
         let was_merged = match receipt.files.binary_search_by(|file| file.path.cmp(path)) {
             Ok(index) => is_merged(&receipt.files[index], used),
             // Writing what was seen changes nothing, whatever the file holds now.
-            Err(_) => used.base.as_ref().is_some_and(has_changed),
+            Err(_) => used.base.as_ref().is_some_and(|it| !engine.is_version(&used.spelled, it)),
         };
         if was_merged && reads_as_sent(engine, request, &used.spelled) {
             used.base = None;
@@ -234,6 +258,6 @@ fn shifted(path: &str, seen: &Seen, mover: Mover, on_shift: OnShift) -> ToolErro
         _ => String::new(),
     };
     let message = format!("{path}: {cause} has shifted these lines; view the file again{advice}");
-    let error = ToolError::new(Reason::Stale, message).with_data("path", path);
-    error.with_data("base", numbered).with_data("present", latest)
+    let error = ToolError::new(Reason::Stale, message).with_path(path);
+    error.with_base(numbered.as_str()).with_present(latest.clone())
 }

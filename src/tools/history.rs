@@ -2,22 +2,39 @@
 
 use std::time::SystemTime;
 
-use gixedit::{LogFilter, Operation, Outcome, Reason, Result, ToolError};
 use jiff::Timestamp;
-use rmcp::model::JsonObject;
 use schemars::JsonSchema;
 use serde::Deserialize;
 use serde_json::json;
 
-use super::{Answer, files, read};
-use crate::commands::mcp::session::Session;
-use crate::output::on_one_line;
+use super::output::on_one_line;
+use super::table::{Arguments, Spec, read};
+use super::{Effect, Output, Session, full, schema};
+use crate::{LogFilter, Operation, Outcome, Reason, Result, ToolError};
 
 const DEFAULT_LIMIT: usize = 50;
 
+pub const UNDO: Spec = Spec {
+    name: "undo",
+    effect: Effect::Overwrites,
+    description: "Reverse your last operation, or the one with `id`. Later changes to other \
+        lines stay.",
+    schema: schema::of::<Undo>,
+    run: undo,
+};
+
+pub const HISTORY: Spec = Spec {
+    name: "history",
+    effect: Effect::Reads,
+    description: "List every agent's operations, newest first, or show the one with `id` and \
+        its diff.",
+    schema: schema::of::<History>,
+    run: history,
+};
+
 #[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
-pub struct Undo {
+struct Undo {
     /// The operation, from its reply or from `history`.
     id: Option<String>,
     /// Show the diff, and write nothing.
@@ -27,7 +44,7 @@ pub struct Undo {
 
 #[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
-pub struct History {
+struct History {
     /// Show this operation alone.
     id: Option<String>,
     /// Only this agent's.
@@ -48,20 +65,20 @@ pub struct History {
     limit: Option<usize>,
 }
 
-pub fn undo(session: &mut Session, arguments: JsonObject) -> Result<Answer> {
+fn undo(session: &mut Session, arguments: Arguments) -> Result<Output> {
     let Undo { id, dry_run } = read(arguments)?;
     if dry_run {
-        return files::answer(&session.engine.prepare_undo(id.as_deref())?.receipt(), true);
+        return full::answer(&session.engine.prepare_undo(id.as_deref())?.receipt(), true);
     }
-    files::answer(&session.memory.undo(&session.engine, id.as_deref())?, false)
+    full::answer(&session.memory.undo(&session.engine, id.as_deref())?, false)
 }
 
-pub fn history(session: &mut Session, arguments: JsonObject) -> Result<Answer> {
+fn history(session: &mut Session, arguments: Arguments) -> Result<Output> {
     let History { id, agent, path, since, until, outcome, search, limit } = read(arguments)?;
     if let Some(id) = id {
         let operation = session.engine.operation(&id)?;
         let diff = operation.diff.as_deref().unwrap_or_default();
-        return Answer::new(format!("{}\n{diff}", summary(&operation)), &[], &operation);
+        return Output::new(format!("{}\n{diff}", summary(&operation)), &[], &operation);
     }
     let mut filter = LogFilter::default();
     (filter.agent, filter.path, filter.search, filter.outcome) = (agent, path, search, outcome);
@@ -70,7 +87,7 @@ pub fn history(session: &mut Session, arguments: JsonObject) -> Result<Answer> {
     let operations = session.engine.log(&filter)?;
     let text = Vec::from_iter(operations.iter().map(summary)).join("\n");
     let text = if text.is_empty() { "No operations.".to_owned() } else { text };
-    Answer::new(text, &[], &json!({"operations": operations}))
+    Output::new(text, &[], &json!({"operations": operations}))
 }
 
 fn time(text: String) -> Result<SystemTime> {

@@ -2,18 +2,50 @@
 
 use std::fmt::Write;
 
-use gixedit::{FileStatus, Result};
-use rmcp::model::JsonObject;
 use schemars::JsonSchema;
 use serde::Deserialize;
 
-use super::{Answer, read};
-use crate::commands::mcp::session::Session;
-use crate::output::{count, on_one_line};
+use super::output::{count, on_one_line};
+use super::table::{Arguments, Spec, read};
+use super::{Effect, Output, Session, schema};
+use crate::{FileStatus, Result};
+
+pub const CHECKOUT: Spec = Spec {
+    name: "git_checkout",
+    effect: Effect::Overwrites,
+    description: "Switch to a branch or any other revision, or restore `paths` from it, as \
+        git does. `undo` reverses it.",
+    schema: schema::of::<Checkout>,
+    run: checkout,
+};
+
+pub const NEW_BRANCH: Spec = Spec {
+    name: "git_new_branch",
+    effect: Effect::Adds,
+    description: "Create a branch at the current commit and switch to it. Local changes stay.",
+    schema: schema::of::<NewBranch>,
+    run: new_branch,
+};
+
+pub const STATUS: Spec = Spec {
+    name: "git_status",
+    effect: Effect::Reads,
+    description: "Show the current branch, and the changed and untracked files.",
+    schema: schema::of::<Status>,
+    run: status,
+};
+
+pub const COMMIT: Spec = Spec {
+    name: "git_commit",
+    effect: Effect::Adds,
+    description: "Commit exactly these files as they are now. Other staged work stays staged.",
+    schema: schema::of::<Commit>,
+    run: commit,
+};
 
 #[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
-pub struct Checkout {
+struct Checkout {
     /// A branch, a tag, any other revision, or `-` for the one before.
     branch_name: String,
     /// Restore only these files from it, and stay on the current branch.
@@ -29,43 +61,43 @@ pub struct Checkout {
 
 #[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
-pub struct NewBranch {
+struct NewBranch {
     branch_name: String,
 }
 
 #[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
-pub struct Status {}
+struct Status {}
 
 #[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
-pub struct Commit {
+struct Commit {
     message: String,
     /// The files to commit, new and deleted ones too.
     paths: Vec<String>,
 }
 
-pub fn checkout(session: &mut Session, arguments: JsonObject) -> Result<Answer> {
+fn checkout(session: &mut Session, arguments: Arguments) -> Result<Output> {
     let Checkout { branch_name, paths, create, force } = read(arguments)?;
     let mut checkout = match create {
-        true => gixedit::Checkout::new_branch(branch_name),
-        false => gixedit::Checkout::new(branch_name),
+        true => crate::Checkout::new_branch(branch_name),
+        false => crate::Checkout::new(branch_name),
     };
     (checkout.paths, checkout.force) = (paths, force);
     check_out(session, &checkout)
 }
 
-pub fn new_branch(session: &mut Session, arguments: JsonObject) -> Result<Answer> {
+fn new_branch(session: &mut Session, arguments: Arguments) -> Result<Output> {
     let NewBranch { branch_name } = read(arguments)?;
-    check_out(session, &gixedit::Checkout::new_branch(branch_name))
+    check_out(session, &crate::Checkout::new_branch(branch_name))
 }
 
-fn check_out(session: &Session, checkout: &gixedit::Checkout) -> Result<Answer> {
+fn check_out(session: &Session, checkout: &crate::Checkout) -> Result<Output> {
     let reply = session.engine.checkout(checkout)?;
-    Answer::new(reply.message.clone(), &reply.warnings, &reply)
+    Output::new(reply.message.clone(), &reply.warnings, &reply)
 }
 
-pub fn status(session: &mut Session, arguments: JsonObject) -> Result<Answer> {
+fn status(session: &mut Session, arguments: Arguments) -> Result<Output> {
     let Status {} = read(arguments)?;
     let status = session.engine.status()?;
     let mut text = format!("On {}", status.branch.as_deref().unwrap_or("a detached HEAD"));
@@ -77,12 +109,12 @@ pub fn status(session: &mut Session, arguments: JsonObject) -> Result<Answer> {
         let from = original_path.as_ref().map_or(String::new(), |from| format!("{from} -> "));
         let _ = write!(text, "\n{index_status}{worktree_status} {}", on_one_line(&(from + path)));
     }
-    Answer::new(text, &status.warnings, &status)
+    Output::new(text, &status.warnings, &status)
 }
 
-pub fn commit(session: &mut Session, arguments: JsonObject) -> Result<Answer> {
+fn commit(session: &mut Session, arguments: Arguments) -> Result<Output> {
     let Commit { message, paths } = read(arguments)?;
     let reply = session.engine.commit(&message, &paths)?;
     let text = format!("Committed {} as {}.", count(reply.files.len(), "file"), reply.commit);
-    Answer::new(text, &reply.warnings, &reply)
+    Output::new(text, &reply.warnings, &reply)
 }

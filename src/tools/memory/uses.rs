@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeMap, HashMap};
 
-use gixedit::{Edit, Engine, Replace, Request};
+use crate::{Edit, Engine, Replace, Request};
 
 #[derive(Default)]
 pub struct Use {
@@ -14,7 +14,7 @@ pub struct Use {
     pub fewest_lines: usize,
     pub writes_all: bool,
     pub base: Option<String>,
-    /// The server supplied `base`.
+    /// The session supplied `base`.
     pub is_assumed: bool,
 }
 

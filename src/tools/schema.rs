@@ -1,24 +1,23 @@
 //! A type's JSON Schema, made short for a model and plain enough for every client.
 
-use rmcp::model::JsonObject;
 use schemars::generate::SchemaSettings;
 use schemars::transform::RecursiveTransform;
 use schemars::{JsonSchema, Schema};
 use serde_json::{Value, json};
 
-pub fn of<T: JsonSchema>() -> JsonObject {
+pub fn of<T: JsonSchema>() -> Value {
     let settings = SchemaSettings::draft2020_12()
         .with(|settings| (settings.inline_subschemas, settings.meta_schema) = (true, None))
         .with_transform(RecursiveTransform(simplify));
     let mut schema = settings.into_generator().into_root_schema_for::<T>();
     let mut schema = std::mem::take(schema.ensure_object());
     schema.retain(|key, _| !matches!(key.as_str(), "title" | "description"));
-    // The server has a name of its own, which overrides a request's.
+    // The engine has a name of its own, which overrides a request's.
     let is_request = schema.get("properties").is_some_and(|known| known.get("edits").is_some());
     if let Value::Object(known) = schema.entry("properties").or_insert(json!({})) {
         known.retain(|name, _| !(is_request && name == "agent"));
     }
-    schema
+    schema.into()
 }
 
 fn simplify(schema: &mut Schema) {

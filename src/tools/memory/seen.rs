@@ -1,9 +1,9 @@
 //! What the client knows of one file.
 
-use gixedit::{FileId, View};
-
 use super::shifts::Shifts;
+use crate::{FileId, View};
 
+#[derive(Debug)]
 pub struct Seen {
     /// The version that it last viewed or wrote.
     pub latest: FileId,
@@ -20,7 +20,7 @@ pub struct Seen {
 }
 
 /// Who moved some lines.
-#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Mover {
     Client,
     /// Someone else, in a change that one of the client's edits then landed on.

@@ -1,4 +1,7 @@
-//! Where a change of a file took its lines, read from the change's diff.
+//! Where a change of a file took its lines.
+
+use crate::diff::{Run, changed_runs};
+use crate::text::lines::Lines;
 
 /// A run of lines that became a run of another length.
 #[derive(Debug, PartialEq, Eq)]
@@ -16,6 +19,20 @@ impl Shifts {
     /// For a change that cannot be read. No line can be followed through it.
     pub fn unknown() -> Self {
         Self(vec![Resize { start: 0, removed: usize::MAX, added: 0 }])
+    }
+
+    pub fn between(old: &str, new: &str) -> Self {
+        let [old, new] = [old, new].map(|text| {
+            Vec::from_iter(Lines::of_file(text.as_bytes()).iter().map(|line| line.content))
+        });
+        let resized =
+            changed_runs(&old, &new).into_iter().filter(|it| it.old.len() != it.new.len());
+        let resize = |it: Run| Resize {
+            start: it.old.start + 1,
+            removed: it.old.len(),
+            added: it.new.len(),
+        };
+        Self(resized.map(resize).collect())
     }
 
     /// Reads one file's part of a diff. Gives the number of lines added and removed as well.
