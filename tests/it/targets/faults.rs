@@ -32,7 +32,7 @@ pub fn proxy(
 
 const ALWAYS: usize = usize::MAX;
 
-pub fn is_activation(request: &Request) -> bool {
+pub fn is_ref_update(request: &Request) -> bool {
     request.method == "PATCH" || request.path.ends_with("/contents")
 }
 
@@ -40,9 +40,9 @@ fn status(status: u16) -> Response {
     Response::new(status, json!({"message": "from the proxy"}))
 }
 
-fn keys_of_activations(proxy: &Server) -> Vec<String> {
-    let activations = proxy.seen().into_iter().filter(is_activation);
-    activations.map(|request| request.headers["idempotency-key"].clone()).collect()
+fn keys_of_ref_updates(proxy: &Server) -> Vec<String> {
+    let ref_updates = proxy.seen().into_iter().filter(is_ref_update);
+    ref_updates.map(|request| request.headers["idempotency-key"].clone()).collect()
 }
 
 fn apply(github: &GitHub, proxy: &Server, more: &[&str]) -> (i32, Value) {
@@ -57,7 +57,7 @@ fn github() -> GitHub {
 pub fn assert_lost_replies_give_one_commit_each(bot: &Bot, commits: impl Fn() -> usize) {
     let replies = [|| None, || Some(status(504)), || Some(status(200))];
     for (n, reply) in replies.into_iter().enumerate() {
-        let proxy = proxy(&bot.api_url, ALWAYS, is_activation, move |_, pass_on| {
+        let proxy = proxy(&bot.api_url, ALWAYS, is_ref_update, move |_, pass_on| {
             assert!(pass_on().status < 300);
             reply()
         });
@@ -65,14 +65,14 @@ pub fn assert_lost_replies_give_one_commit_each(bot: &Bot, commits: impl Fn() ->
         let reply =
             done(bot.through(&proxy.url).run("main", &["apply"], append("f", &n.to_string())));
         assert_eq!((&reply["replayed"], commits()), (&json!(false), before + 1));
-        assert_eq!(keys_of_activations(&proxy).len(), 1);
+        assert_eq!(keys_of_ref_updates(&proxy).len(), 1);
     }
 }
 
 /// Likewise. It adds one commit.
 pub fn assert_a_lasting_failure_gets_two_attempts(bot: &Bot, commits: impl Fn() -> usize) {
     let (proxy, before) =
-        (proxy(&bot.api_url, 4, is_activation, |_, _| Some(status(503))), commits());
+        (proxy(&bot.api_url, 4, is_ref_update, |_, _| Some(status(503))), commits());
     let apply = |more: &[&str]| {
         bot.through(&proxy.url).run("main", &[&["apply"], more].concat(), append("f", "b"))
     };
@@ -82,11 +82,11 @@ pub fn assert_a_lasting_failure_gets_two_attempts(bot: &Bot, commits: impl Fn() 
         (7, "remote", &json!(true))
     );
     assert!(failure.1["message"].as_str().unwrap().contains("may have landed"));
-    assert_eq!((keys_of_activations(&proxy).len(), commits()), (2, before));
+    assert_eq!((keys_of_ref_updates(&proxy).len(), commits()), (2, before));
     let key = failure.1["data"]["key"].as_str().unwrap();
     assert_eq!(reason(&apply(&["--key", key])), "remote");
     done(apply(&["--key", key]));
-    let keys = keys_of_activations(&proxy);
+    let keys = keys_of_ref_updates(&proxy);
     assert_eq!((&keys, commits()), (&vec![keys[0].clone(); 5], before + 1));
 }
 
@@ -130,7 +130,7 @@ fn an_outage_right_after_the_write_is_settled_by_the_key() {
         move |request, pass_on| {
             let mut is_down = is_down.lock().unwrap();
             let reply = (!*is_down).then(pass_on);
-            *is_down |= is_activation(request);
+            *is_down |= is_ref_update(request);
             reply.filter(|_| !*is_down)
         },
     );
@@ -148,7 +148,7 @@ fn an_outage_right_after_the_write_is_settled_by_the_key() {
 fn a_branch_that_moves_is_planned_on_again_but_not_for_ever() {
     let github = github();
     let repository = github.repository.clone();
-    let overtaken = proxy(&github.server.url, 1, is_activation, move |_, pass_on| {
+    let overtaken = proxy(&github.server.url, 1, is_ref_update, move |_, pass_on| {
         repository.write("f", "a\ntheirs\n");
         repository.commit_all();
         Some(pass_on())
@@ -156,18 +156,18 @@ fn a_branch_that_moves_is_planned_on_again_but_not_for_ever() {
     done(apply(&github, &overtaken, &[]));
     assert_eq!(github.repository.ask("show main:f"), "a\ntheirs\nb");
     let refusal = || Some(Response::new(422, json!({"message": "Update is not a fast forward"})));
-    let hopeless = proxy(&github.server.url, ALWAYS, is_activation, move |_, _| refusal());
+    let hopeless = proxy(&github.server.url, ALWAYS, is_ref_update, move |_, _| refusal());
     assert_eq!(reason(&apply(&github, &hopeless, &[])), "stale");
 }
 
 #[test]
 fn a_protected_branch_is_denied_at_once() {
     let (github, words) = (github(), json!({"message": "Protected branch update failed"}));
-    let proxy = proxy(&github.server.url, ALWAYS, is_activation, move |_, _| {
+    let proxy = proxy(&github.server.url, ALWAYS, is_ref_update, move |_, _| {
         Some(Response::new(422, words.clone()))
     });
     assert_eq!(
-        (reason(&apply(&github, &proxy, &[])), keys_of_activations(&proxy).len()),
+        (reason(&apply(&github, &proxy, &[])), keys_of_ref_updates(&proxy).len()),
         ("denied", 1)
     );
 }
@@ -176,14 +176,14 @@ fn a_protected_branch_is_denied_at_once() {
 fn a_short_rate_limit_is_waited_for_and_a_long_one_reported() {
     let github = github();
     let limited = |reply: fn() -> Response| {
-        proxy(&github.server.url, 1, is_activation, move |_, _| Some(reply()))
+        proxy(&github.server.url, 1, is_ref_update, move |_, _| Some(reply()))
     };
     done(apply(&github, &limited(|| status(429).with("Retry-After", "0")), &[]));
     let used_up =
         || status(403).with("x-ratelimit-remaining", "0").with("x-ratelimit-reset", "99999999999");
     for proxy in [limited(used_up), limited(|| status(429).with("Retry-After", "3600"))] {
         let failure = apply(&github, &proxy, &[]);
-        assert_eq!((reason(&failure), keys_of_activations(&proxy).len()), ("remote", 1));
+        assert_eq!((reason(&failure), keys_of_ref_updates(&proxy).len()), ("remote", 1));
         assert!(failure.1["data"]["retry_after"].as_u64().unwrap() >= 3600);
     }
     assert_eq!(reason(&apply(&github, &limited(|| status(403)), &[])), "denied");
@@ -220,7 +220,7 @@ fn a_cut_or_wrong_reply_is_never_edited() {
 #[test]
 fn the_token_reaches_no_other_host_and_no_error() {
     let (github, other) = (github(), Server::start(|_| Some(status(200))));
-    for is_hit in [|_: &Request| true, is_activation] {
+    for is_hit in [|_: &Request| true, is_ref_update] {
         let location = other.url.clone();
         let proxy = proxy(&github.server.url, ALWAYS, is_hit, move |request, _| {
             Some(status(307).with("Location", &format!("{location}{}", request.path)))

@@ -2,7 +2,7 @@
 
 use serde_json::{Value, json};
 
-use super::faults::{self, is_activation, proxy};
+use super::faults::{self, is_ref_update, proxy};
 use super::gitea_server::Gitea;
 use super::{Repository, append, done, reason};
 use crate::support::Node;
@@ -23,7 +23,7 @@ fn faults_and_races_give_one_commit() {
     faults::assert_a_lasting_failure_gets_two_attempts(&bot, commits);
 
     let rival = bot.on_a_fresh_machine();
-    let overtaken = proxy(&bot.api_url, 1, is_activation, move |_, pass_on| {
+    let overtaken = proxy(&bot.api_url, 1, is_ref_update, move |_, pass_on| {
         done(rival.run("main", &["apply"], append("f", "theirs")));
         Some(pass_on())
     });

@@ -4,8 +4,8 @@ use base64::prelude::{BASE64_STANDARD, Engine as _};
 use serde::Deserialize;
 use serde_json::{Value, json};
 
-use super::http::{Call, Client, Reply, encoded};
-use super::{Activation, Api, Forge, file_swapped_with_folder, wire};
+use super::http::{Call, Client, Response, encoded};
+use super::{Api, Forge, RefUpdate, file_swapped_with_folder, wire};
 use crate::backend::commits::address::Address;
 use crate::backend::commits::store::{Draft, Entry, Kind, Node};
 use crate::error::refuse;
@@ -70,14 +70,14 @@ impl Api for Gitea {
 
     fn check(&self, draft: &Draft<'_>) -> Result<()> {
         let swap = file_swapped_with_folder(draft).map(|path| (path, "swap a file with a folder"));
-        let beyond = |file: &PlannedFile| Some((file.path.clone(), beyond_the_api(file)?));
+        let beyond = |file: &PlannedFile| Some((file.path.clone(), unsupported_change(file)?));
         swap.or_else(|| draft.files.iter().find_map(beyond)).map_or(Ok(()), |(path, what)| {
             let message = format!("Gitea's API cannot {what}; use a clone, with the target pr:");
             Err(ToolError::new(Reason::Unsupported, message).about(&path))
         })
     }
 
-    fn create(&self, forge: &Forge, draft: &Draft<'_>, key: &str) -> Result<Activation> {
+    fn create(&self, forge: &Forge, draft: &Draft<'_>, key: &str) -> Result<RefUpdate> {
         let (branch, files) =
             (&forge.address.branch, Vec::from_iter(draft.files.iter().map(change)));
         let mut body = json!({"branch": branch, "message": draft.message, "files": files});
@@ -90,27 +90,30 @@ impl Api for Gitea {
                 // The call can start a branch only from another one.
                 let new = json!({"new_branch_name": branch, "old_ref_name": parent});
                 let call = Call::post("/branches", &new, key);
-                let reply = forge.client.send(&call)?;
-                if !reply.is_success() && forge.tip_of(branch)?.is_none() {
-                    return Err(forge.client.rejection(&call, &reply));
+                let response = forge.client.send(&call)?;
+                if !response.is_success() && forge.tip_of(branch)?.is_none() {
+                    return Err(forge.client.rejection(&call, &response));
                 }
             }
         }
         let step = format!("{branch} {}", draft.parent.unwrap_or_default());
-        Ok(Activation { call: Call::post("/contents", &body, key).known_as(key, &step), expected })
+        Ok(RefUpdate {
+            call: Call::post("/contents", &body, key).with_idempotency_step(key, &step),
+            expected,
+        })
     }
 
-    fn commit_in(&self, reply: &Reply) -> Option<String> {
+    fn commit_in(&self, response: &Response) -> Option<String> {
         #[derive(Deserialize)]
         struct Changed {
             commit: wire::Object,
         }
-        Some(serde_json::from_slice::<Changed>(&reply.body).ok()?.commit.sha.0)
+        Some(serde_json::from_slice::<Changed>(&response.body).ok()?.commit.sha.0)
     }
 }
 
 /// The API has no modes: a file keeps its own, and a new one is ordinary.
-fn beyond_the_api(file: &PlannedFile) -> Option<&'static str> {
+fn unsupported_change(file: &PlannedFile) -> Option<&'static str> {
     // Gitea hands a path to git, which takes these for an option and for a pattern.
     let is_unusable =
         |path: &str| path.starts_with(['-', ':']) || path.chars().count() > MAX_PATH_CHARACTERS;

@@ -3,8 +3,8 @@
 use base64::prelude::{BASE64_STANDARD, Engine as _};
 use serde_json::{Value, json};
 
-use super::http::{Call, Client, Reply, encoded};
-use super::{Activation, Api, Forge, file_swapped_with_folder, wire};
+use super::http::{Call, Client, Response, encoded};
+use super::{Api, Forge, RefUpdate, file_swapped_with_folder, wire};
 use crate::Result;
 use crate::backend::commits::address::Address;
 use crate::backend::commits::store::{Draft, Entry, Node};
@@ -75,7 +75,7 @@ impl Api for GitHub {
         }
     }
 
-    fn create(&self, forge: &Forge, draft: &Draft<'_>, key: &str) -> Result<Activation> {
+    fn create(&self, forge: &Forge, draft: &Draft<'_>, key: &str) -> Result<RefUpdate> {
         let parent = draft.parent.unwrap_or_default();
         let post = |path: &str, body: Value| -> Result<String> {
             Ok(forge.client.json::<wire::Object>(&Call::post(path, &body, key))?.sha.0)
@@ -128,11 +128,14 @@ impl Api for GitHub {
             Call::patch(&path, &json!({"sha": commit, "force": false}), key)
         };
         let expected = (!draft.is_new).then(|| parent.to_owned());
-        Ok(Activation { call: call.known_as(key, &format!("{branch} {parent}")), expected })
+        Ok(RefUpdate {
+            call: call.with_idempotency_step(key, &format!("{branch} {parent}")),
+            expected,
+        })
     }
 
-    fn commit_in(&self, reply: &Reply) -> Option<String> {
-        Some(serde_json::from_slice::<wire::Reference>(&reply.body).ok()?.object.sha.0)
+    fn commit_in(&self, response: &Response) -> Option<String> {
+        Some(serde_json::from_slice::<wire::Reference>(&response.body).ok()?.object.sha.0)
     }
 }
 

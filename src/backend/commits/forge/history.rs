@@ -16,13 +16,13 @@ pub(super) struct History<'a> {
     seen: HashSet<String>,
     /// Commits that are known to be in the history and have not come yet. Going by these, no size
     /// of page can end it early.
-    awaited: BTreeSet<String>,
+    pending: BTreeSet<String>,
 }
 
 impl<'a> History<'a> {
     pub fn new(forge: &'a Forge, from: &str) -> Self {
-        let (fetched, seen, awaited) = (VecDeque::new(), HashSet::new(), [from.to_owned()].into());
-        Self { forge, from: from.to_owned(), page: Some(1), fetched, seen, awaited }
+        let (fetched, seen, pending) = (VecDeque::new(), HashSet::new(), [from.to_owned()].into());
+        Self { forge, from: from.to_owned(), page: Some(1), fetched, seen, pending }
     }
 
     /// The first commit is often enough, and costs far less than a page.
@@ -37,7 +37,7 @@ impl<'a> History<'a> {
             let is_last = commits.is_empty();
             commits.iter().for_each(|commit| self.add(commit));
             self.page = (!is_last && (page == 1 || !self.fetched.is_empty())).then_some(page + 1);
-        } else if let Some(id) = self.awaited.pop_first() {
+        } else if let Some(id) = self.pending.pop_first() {
             self.add(&self.forge.commit_with_id(&id)?);
         }
         Ok(())
@@ -45,9 +45,9 @@ impl<'a> History<'a> {
 
     fn add(&mut self, commit: &Commit) {
         if self.seen.insert(commit.sha.0.clone()) {
-            self.awaited.remove(&commit.sha.0);
+            self.pending.remove(&commit.sha.0);
             let parents = commit.parents.iter().flatten().map(|parent| &parent.sha.0);
-            self.awaited.extend(parents.filter(|id| !self.seen.contains(*id)).cloned());
+            self.pending.extend(parents.filter(|id| !self.seen.contains(*id)).cloned());
             self.fetched.push_back(commit.revision());
         }
     }
@@ -57,9 +57,9 @@ impl Iterator for History<'_> {
     type Item = Result<Revision>;
 
     fn next(&mut self) -> Option<Self::Item> {
-        while self.fetched.is_empty() && !self.awaited.is_empty() {
+        while self.fetched.is_empty() && !self.pending.is_empty() {
             if let Err(error) = self.fetch() {
-                self.awaited.clear();
+                self.pending.clear();
                 return Some(Err(error));
             }
         }

@@ -1,4 +1,4 @@
-//! REST calls: the token, idempotency keys, redirects, rate limits and the second attempt.
+//! REST calls: the token, idempotency keys, redirects, rate limits and retries.
 
 use std::time::Duration;
 
@@ -21,7 +21,7 @@ const LONGEST_WAIT: u64 = 15;
 /// What GitHub asks for when a rate limit names no time.
 const USUAL_WAIT: u64 = 60;
 const MAX_REDIRECTS: usize = 5;
-const MAX_REPLY: u64 = 2 << 30;
+const MAX_RESPONSE: u64 = 2 << 30;
 
 pub(super) struct Client {
     agent: ureq::Agent,
@@ -46,8 +46,8 @@ impl Call {
         Self { method: Method::GET, path, write: None }
     }
 
-    /// A write of the operation with this `key`. It has a header of its own, since a server that
-    /// honours them would answer a second write under one key with the reply to the first.
+    /// Makes a write for the operation with this `key`. Each write gets its own `Idempotency-Key`,
+    /// or a server that honours the header would answer the second with the first one's response.
     pub fn post(path: &str, body: &Value, key: &str) -> Self {
         let call = Self { method: Method::POST, path: path.to_owned(), write: None };
         let body = body.to_string().into_bytes();
@@ -59,8 +59,8 @@ impl Call {
         Self { method: Method::PATCH, ..Self::post(path, body, key) }
     }
 
-    /// The same write, told from others by `step` and not by its body, which a retry may change.
-    pub fn known_as(mut self, key: &str, step: &str) -> Self {
+    /// Derives the `Idempotency-Key` from `step` instead of the body, which a retry may change.
+    pub fn with_idempotency_step(mut self, key: &str, step: &str) -> Self {
         let header = self.header(key, step.as_bytes());
         self.write = self.write.map(|(body, _)| (body, header));
         self
@@ -74,18 +74,18 @@ impl Call {
     }
 }
 
-/// The server's considered answer, be it yes or no.
-pub(super) struct Reply {
+/// A success, or a refusal that a retry would not change.
+pub(super) struct Response {
     pub status: u16,
     pub body: Vec<u8>,
 }
 
-impl Reply {
+impl Response {
     pub fn is_success(&self) -> bool {
         (200..300).contains(&self.status)
     }
 
-    /// The server's own words.
+    /// Returns the error message in the body, if there is one.
     pub fn message(&self) -> String {
         #[derive(Deserialize)]
         struct Body {
@@ -99,8 +99,8 @@ impl Reply {
     }
 }
 
-/// No such answer came.
-pub(super) struct Trouble {
+/// A transport error, a 5xx or a rate limit.
+pub(super) struct CallError {
     what: String,
     pub retry: Retry,
 }
@@ -114,7 +114,7 @@ pub(super) enum Retry {
     Never,
 }
 
-impl Trouble {
+impl CallError {
     /// Waits for the next attempt, unless that is not worth it.
     pub fn wait(&self) -> bool {
         match self.retry {
@@ -171,7 +171,7 @@ impl Client {
         self.token.is_some()
     }
 
-    /// The reply to a call that must succeed.
+    /// Sends a call that must succeed, and decodes its response.
     pub fn json<T: DeserializeOwned>(&self, call: &Call) -> Result<T> {
         self.decode(call, &self.send(call)?)
     }
@@ -179,51 +179,51 @@ impl Client {
     /// Like [`json`](Self::json), but `None` if the status is one of those for an `absent` thing.
     pub fn find<T: DeserializeOwned>(&self, path: String, absent: &[u16]) -> Result<Option<T>> {
         let call = Call::get(path);
-        let reply = self.send(&call)?;
-        (!absent.contains(&reply.status)).then(|| self.decode(&call, &reply)).transpose()
+        let response = self.send(&call)?;
+        (!absent.contains(&response.status)).then(|| self.decode(&call, &response)).transpose()
     }
 
-    pub fn decode<T: DeserializeOwned>(&self, call: &Call, reply: &Reply) -> Result<T> {
-        if !reply.is_success() {
-            return Err(self.rejection(call, reply));
+    pub fn decode<T: DeserializeOwned>(&self, call: &Call, response: &Response) -> Result<T> {
+        if !response.is_success() {
+            return Err(self.rejection(call, response));
         }
-        serde_json::from_slice(&reply.body).map_err(|error| {
-            let what = format!("the reply is not what the API describes ({error})");
-            self.failure(call, &Trouble { what, retry: Retry::Soon })
+        serde_json::from_slice(&response.body).map_err(|error| {
+            let what = format!("the response is not what the API describes ({error})");
+            self.failure(call, &CallError { what, retry: Retry::Soon })
         })
     }
 
-    /// For a call that does no harm if it arrives twice.
-    pub fn send(&self, call: &Call) -> Result<Reply> {
+    /// Sends an idempotent call, and retries it once.
+    pub fn send(&self, call: &Call) -> Result<Response> {
         let mut result = self.attempt(call);
         for _ in 1..ATTEMPTS {
-            if result.as_ref().is_err_and(Trouble::wait) {
+            if result.as_ref().is_err_and(CallError::wait) {
                 result = self.attempt(call);
             }
         }
-        result.map_err(|trouble| self.failure(call, &trouble))
+        result.map_err(|failure| self.failure(call, &failure))
     }
 
-    pub fn attempt(&self, call: &Call) -> Result<Reply, Trouble> {
+    pub fn attempt(&self, call: &Call) -> Result<Response, CallError> {
         let mut url = format!("{}{}", self.base, call.path);
         for _ in 0..=MAX_REDIRECTS {
-            let (headers, reply) = self.exchange(call, &url).map_err(|error| Trouble {
+            let (headers, response) = self.exchange(call, &url).map_err(|error| CallError {
                 retry: if is_about_tls(&error) { Retry::Never } else { Retry::Soon },
                 what: error.to_string(),
             })?;
             let header = |name: &str| headers.get(name)?.to_str().ok();
-            let trouble = |retry| Trouble { what: status_of(&reply), retry };
-            match (reply.status, header("location"), rate_limit(&reply, header)) {
+            let failure = |retry| CallError { what: status_of(&response), retry };
+            match (response.status, header("location"), rate_limit(&response, header)) {
                 (301 | 302 | 307 | 308, Some(location), _) => url = self.redirect(location)?,
-                (.., Some(wait)) => return Err(trouble(Retry::After(wait))),
-                (408 | 500.., ..) => return Err(trouble(Retry::Soon)),
-                _ => return Ok(reply),
+                (.., Some(wait)) => return Err(failure(Retry::After(wait))),
+                (408 | 500.., ..) => return Err(failure(Retry::Soon)),
+                _ => return Ok(response),
             }
         }
-        Err(Trouble { what: "it redirects in a loop".to_owned(), retry: Retry::Never })
+        Err(CallError { what: "it redirects in a loop".to_owned(), retry: Retry::Never })
     }
 
-    fn exchange(&self, call: &Call, url: &str) -> Result<(HeaderMap, Reply), ureq::Error> {
+    fn exchange(&self, call: &Call, url: &str) -> Result<(HeaderMap, Response), ureq::Error> {
         let mut request = Request::builder().method(&call.method).uri(url);
         for (name, value) in self.headers {
             request = request.header(*name, *value);
@@ -239,12 +239,12 @@ impl Client {
             }
         };
         let (head, body) = response?.into_parts();
-        let body = body.into_with_config().limit(MAX_REPLY).read_to_vec()?;
-        Ok((head.headers, Reply { status: head.status.as_u16(), body }))
+        let body = body.into_with_config().limit(MAX_RESPONSE).read_to_vec()?;
+        Ok((head.headers, Response { status: head.status.as_u16(), body }))
     }
 
-    /// A renamed repository redirects within its forge. Nothing is ever sent anywhere else.
-    fn redirect(&self, location: &str) -> Result<String, Trouble> {
+    /// Resolves a redirect, as for a renamed repository. Refuses one to another origin.
+    fn redirect(&self, location: &str) -> Result<String, CallError> {
         let elsewhere = match Origin::of(location) {
             Some(origin) if origin == self.origin => return Ok(location.to_owned()),
             None if location.starts_with('/') && !location.starts_with("//") => {
@@ -256,27 +256,27 @@ impl Client {
             "it redirects to {elsewhere}, which is not followed; if the API has moved, give \
              its new address"
         );
-        Err(Trouble { what, retry: Retry::Never })
+        Err(CallError { what, retry: Retry::Never })
     }
 
-    pub fn failure(&self, call: &Call, trouble: &Trouble) -> ToolError {
-        let advice = match trouble.retry {
+    pub fn failure(&self, call: &Call, failure: &CallError) -> ToolError {
+        let advice = match failure.retry {
             Retry::Soon if call.write.is_some() => MAY_HAVE_LANDED.to_owned(),
             Retry::Soon => "; try again".to_owned(),
             Retry::After(wait) => format!("; the rate limit ends in {wait} seconds"),
             Retry::Never => String::new(),
         };
-        let error = self.error(Reason::Remote, call, &trouble.what, &advice);
-        match trouble.retry {
+        let error = self.error(Reason::Remote, call, &failure.what, &advice);
+        match failure.retry {
             Retry::After(wait) => error.with_data("retry_after", wait),
             retry => error.with_recoverable(retry == Retry::Soon),
         }
     }
 
-    /// The error for a reply that says no.
-    pub fn rejection(&self, call: &Call, reply: &Reply) -> ToolError {
+    /// Makes the error for a response that refuses the call.
+    pub fn rejection(&self, call: &Call, response: &Response) -> ToolError {
         let check = format!("; check the token in {} and its rights", self.token_variable);
-        let (reason, advice) = match reply.status {
+        let (reason, advice) = match response.status {
             401 | 403 => (Reason::Denied, &*check),
             // A repository that the token may not see, or not write to, is hidden.
             404 if call.write.is_some() => (Reason::Denied, &*check),
@@ -287,8 +287,8 @@ impl Client {
             423 => (Reason::ReadOnly, ""),
             _ => (Reason::Remote, ""),
         };
-        let error = self.error(reason, call, &status_of(reply), advice);
-        error.with_recoverable(false).with_data("status", reply.status)
+        let error = self.error(reason, call, &status_of(response), advice);
+        error.with_recoverable(false).with_data("status", response.status)
     }
 
     fn error(&self, reason: Reason, call: &Call, what: &str, advice: &str) -> ToolError {
@@ -303,13 +303,13 @@ impl Client {
 pub(super) const MAY_HAVE_LANDED: &str = "; the write may have landed, so send the request again \
      with `data.key` as its key, which applies it only once";
 
-fn status_of(reply: &Reply) -> String {
-    format!("status {} {}", reply.status, reply.message()).trim_end().to_owned()
+fn status_of(response: &Response) -> String {
+    format!("status {} {}", response.status, response.message()).trim_end().to_owned()
 }
 
-/// How many seconds to wait, if the reply is a rate limit.
-fn rate_limit<'h>(reply: &Reply, header: impl Fn(&str) -> Option<&'h str>) -> Option<u64> {
-    if !matches!(reply.status, 403 | 429) {
+/// How many seconds to wait, if the response is a rate limit.
+fn rate_limit<'h>(response: &Response, header: impl Fn(&str) -> Option<&'h str>) -> Option<u64> {
+    if !matches!(response.status, 403 | 429) {
         return None;
     }
     let until = |second: i64| u64::try_from(second.saturating_sub(now().as_second())).unwrap_or(0);
@@ -318,7 +318,8 @@ fn rate_limit<'h>(reply: &Reply, header: impl Fn(&str) -> Option<&'h str>) -> Op
         .and_then(|text| text.parse().ok().or_else(|| Some(until(date(text)?.as_second()))));
     let is_used_up = header("x-ratelimit-remaining") == Some("0");
     let reset = || Some(until(header("x-ratelimit-reset").filter(|_| is_used_up)?.parse().ok()?));
-    let is_limit = reply.status == 429 || is_used_up || reply.message().contains("rate limit");
+    let is_limit =
+        response.status == 429 || is_used_up || response.message().contains("rate limit");
     asked.or_else(reset).or(is_limit.then_some(USUAL_WAIT))
 }
 
@@ -332,7 +333,7 @@ fn is_about_tls(error: &ureq::Error) -> bool {
     matches!(cause, Some(rustls::Error::InvalidCertificate(_)))
 }
 
-/// For a path or a query. A `/` stays, as both forges want it in a branch's name.
+/// Percent-encodes a path or a query value. A `/` stays, as both forges want it in a branch's name.
 pub(super) fn encoded(text: &str) -> String {
     let is_plain = |byte: u8| byte.is_ascii_alphanumeric() || b"-._~/".contains(&byte);
     let piece =

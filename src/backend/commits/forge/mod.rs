@@ -1,11 +1,11 @@
 //! A branch on a forge, over REST and with no clone. This is what GitHub and Gitea share.
 
-mod activation;
 mod gitea;
 mod github;
 mod history;
 mod http;
 mod pulls;
+mod ref_update;
 mod transport;
 mod wire;
 
@@ -22,8 +22,8 @@ use crate::error::refuse;
 use crate::id::HashKind;
 use crate::path::TreePath;
 use crate::{FileId, Receipt, Result};
-use activation::Activation;
-use http::{Call, Client, Reply, encoded};
+use http::{Call, Client, Response, encoded};
+use ref_update::RefUpdate;
 
 /// Where the forges differ. Paths start at the repository's address in the API.
 trait Api: Send + Sync {
@@ -51,11 +51,11 @@ trait Api: Send + Sync {
 
     fn check(&self, draft: &Draft<'_>) -> Result<()>;
 
-    /// Writes whatever the commit needs that leaves the branch as it is, and gives the last step.
-    fn create(&self, forge: &Forge, draft: &Draft<'_>, key: &str) -> Result<Activation>;
+    /// Uploads what the commit needs, and returns the call that will move the branch.
+    fn create(&self, forge: &Forge, draft: &Draft<'_>, key: &str) -> Result<RefUpdate>;
 
-    /// The new commit in the reply to that step.
-    fn commit_in(&self, reply: &Reply) -> Option<String>;
+    /// Reads the new commit's id from the response to the ref update.
+    fn commit_in(&self, response: &Response) -> Option<String>;
 }
 
 pub(crate) struct Forge {
@@ -119,7 +119,7 @@ fn hash_of(id: &str) -> HashKind {
     if id.len() == 64 { HashKind::Sha256 } else { HashKind::Sha1 }
 }
 
-/// A path that the draft turns from a file into a folder, or back.
+/// Finds a path that the draft turns from a file into a folder, or back.
 fn file_swapped_with_folder(draft: &Draft<'_>) -> Option<TreePath> {
     let paths = || draft.files.iter().flat_map(|file| file.from.iter().chain([&file.path]));
     let all: HashSet<_> = paths().collect();
@@ -151,8 +151,8 @@ impl Target for Forge {
         let id = file.id.unwrap_or_default();
         let bytes = match (self.blob(id)?, self.api.raw(file).map(Call::get)) {
             (None, Some(call)) => match self.client.send(&call)? {
-                reply if reply.is_success() => reply.body,
-                reply => return Err(self.client.rejection(&call, &reply)),
+                response if response.is_success() => response.body,
+                response => return Err(self.client.rejection(&call, &response)),
             },
             (bytes, _) => bytes.unwrap_or_default(),
         };
@@ -166,7 +166,7 @@ impl Target for Forge {
     fn commit(&self, draft: &Draft<'_>) -> Result<Option<String>> {
         // A bot may send one request with one key to many repositories.
         let key = format!("{} {}", self.address, draft.key.unwrap_or_default());
-        self.activate(&self.api.create(self, draft, &key)?, draft)
+        self.update_ref(&self.api.create(self, draft, &key)?, draft)
     }
 
     fn check(&self, draft: &Draft<'_>) -> Result<()> {

@@ -37,14 +37,14 @@ impl Forge {
         let (title, body) = title_and_body(message);
         let body = json!({"head": self.address.branch, "base": base, "title": title, "body": body});
         let call = Call::post("/pulls", &body, receipt.id.as_deref().unwrap_or_default());
-        let reply = self.client.send(&call)?;
+        let response = self.client.send(&call)?;
         // Both refuse a second one, also when the first attempt opened it unheard.
-        if matches!(reply.status, 409 | 422)
+        if matches!(response.status, 409 | 422)
             && let Some(url) = self.find_pull(&base, "open")?
         {
             return Ok(url);
         }
-        Ok(self.client.decode::<PullRequest>(&call, &reply)?.html_url)
+        Ok(self.client.decode::<PullRequest>(&call, &response)?.html_url)
     }
 
     fn find_pull(&self, base: &str, state: &str) -> Result<Option<String>> {

@@ -13,8 +13,8 @@ use crate::backend::commits::address::Address;
 use crate::error::refuse;
 use crate::{Reason, Result, ToolError};
 
-/// A reply that trickles in may take this many time-outs in all.
-const PATIENCE: u32 = 30;
+/// A response that trickles in may take this many time-outs in all.
+const TIMEOUTS_PER_CALL: u32 = 30;
 const LONGEST_TIMEOUT: Duration = Duration::from_hours(24);
 
 /// The one scheme, host and port that a token is sent to.
@@ -48,7 +48,7 @@ impl Origin {
         self.host == "localhost" || address.is_ok_and(|address| address.is_loopback())
     }
 
-    /// An agent that follows no redirect, and takes every status as a reply.
+    /// Makes an agent that follows no redirect, and takes every status as a response.
     pub fn connect(&self, address: &Address) -> Result<ureq::Agent> {
         if !(self.is_https || self.is_loopback() || address.allow_http) {
             refuse!(Denied, "{self} would get the token in the clear; use https, or --allow-http");
@@ -62,7 +62,7 @@ impl Origin {
             .timeout_connect(Some(timeout))
             .timeout_per_read(Some(timeout))
             .timeout_per_write(Some(timeout))
-            .timeout_global(Some(timeout * PATIENCE));
+            .timeout_global(Some(timeout * TIMEOUTS_PER_CALL));
         if self.is_loopback() {
             config = config.proxy(None);
         }

@@ -1,9 +1,9 @@
-//! The one write that changes a branch, which is never repeated blindly.
+//! Moves the branch. This call is not idempotent, so the branch is read before any retry.
 
 use std::time::Duration;
 
 use super::Forge;
-use super::http::{ATTEMPTS, Call, MAY_HAVE_LANDED, Reply, Retry};
+use super::http::{ATTEMPTS, Call, MAY_HAVE_LANDED, Response, Retry};
 use crate::backend::commits::extras::Reach;
 use crate::backend::commits::store::{Draft, Target};
 use crate::error::refuse;
@@ -13,7 +13,7 @@ use crate::{Reason, Result, ToolError};
 const MAX_LOST_RACES: u32 = 40;
 const BACK_OFF: Duration = Duration::from_millis(50);
 
-pub(super) struct Activation {
+pub(super) struct RefUpdate {
     pub call: Call,
     /// Where the branch is until the call lands.
     pub expected: Option<String>,
@@ -21,12 +21,12 @@ pub(super) struct Activation {
 
 impl Forge {
     /// Gives the new commit, or `None` if the branch moved first.
-    pub(super) fn activate(
+    pub(super) fn update_ref(
         &self,
-        activation: &Activation,
+        update: &RefUpdate,
         draft: &Draft<'_>,
     ) -> Result<Option<String>> {
-        let Activation { call, expected } = activation;
+        let RefUpdate { call, expected } = update;
         // Neither forge takes the old tip as a condition. GitHub would accept the commit on a
         // branch that was set back, and Gitea on any whose changed files are as they were.
         if self.tip()? != *expected {
@@ -36,8 +36,8 @@ impl Forge {
         loop {
             attempts += 1;
             let result = self.client.attempt(call);
-            let accepted = result.as_ref().ok().filter(|reply| reply.is_success());
-            if let Some(commit) = accepted.and_then(|reply| self.api.commit_in(reply)) {
+            let accepted = result.as_ref().ok().filter(|response| response.is_success());
+            if let Some(commit) = accepted.and_then(|response| self.api.commit_in(response)) {
                 return Ok(Some(commit));
             }
             may_have_landed |=
@@ -50,13 +50,13 @@ impl Forge {
                     ToolError::new(Reason::Remote, format!("{message}{MAY_HAVE_LANDED}"))
                 }
             };
-            if let Err(trouble) = &result
+            if let Err(failure) = &result
                 && !may_have_landed
             {
                 if may_repeat {
                     continue;
                 }
-                return Err(self.client.failure(call, trouble));
+                return Err(self.client.failure(call, failure));
             }
             // The server may ignore the idempotency key, so the branch says what happened.
             let tip = self.tip().map_err(unsure)?;
@@ -67,25 +67,27 @@ impl Forge {
             }
             match result {
                 Err(_) if may_repeat => {}
-                Err(trouble) => return Err(unsure(self.client.failure(call, &trouble))),
+                Err(failure) => return Err(unsure(self.client.failure(call, &failure))),
                 // A read can lag behind the write that won.
-                Ok(reply) if says(&reply, &["fast forward"]) => return self.lost_race(draft),
-                Ok(reply) if says(&reply, &["protected branch", "rule violation"]) => {
-                    let error = self.client.rejection(call, &reply);
+                Ok(response) if mentions(&response, &["fast forward"]) => {
+                    return self.lost_race(draft);
+                }
+                Ok(response) if mentions(&response, &["protected branch", "rule violation"]) => {
+                    let error = self.client.rejection(call, &response);
                     return Err(error.clone().recast(Reason::Denied, error.message()));
                 }
-                Ok(reply) if reply.is_success() => {
+                Ok(response) if response.is_success() => {
                     refuse!(
                         Remote,
                         "the forge accepted the commit without naming it{MAY_HAVE_LANDED}"
                     )
                 }
-                Ok(reply) => return Err(self.client.rejection(call, &reply)),
+                Ok(response) => return Err(self.client.rejection(call, &response)),
             }
         }
     }
 
-    /// The commit since the draft's parent that has its message, and so its trailers.
+    /// Finds the draft's commit among those after its parent, by its message and trailers.
     fn own_commit(&self, tip: &str, draft: &Draft<'_>) -> Result<Option<String>> {
         for revision in self.history(tip).take(Reach::FAR.operations) {
             match revision? {
@@ -114,8 +116,8 @@ impl Forge {
     }
 }
 
-/// GitHub gives one status for unlike causes, and only its words tell them apart.
-fn says(reply: &Reply, phrases: &[&str]) -> bool {
-    let message = reply.message().to_ascii_lowercase().replace('-', " ");
-    matches!(reply.status, 409 | 422) && phrases.iter().any(|phrase| message.contains(phrase))
+/// Checks a refusal's message, since GitHub gives one status for many causes.
+fn mentions(response: &Response, phrases: &[&str]) -> bool {
+    let message = response.message().to_ascii_lowercase().replace('-', " ");
+    matches!(response.status, 409 | 422) && phrases.iter().any(|phrase| message.contains(phrase))
 }
