@@ -112,6 +112,7 @@ impl Engine {
     pub fn with_cancel(&self, cancel: &Cancel) -> Self {
         let mut engine = self.clone();
         engine.monitor.cancel = Some(cancel.clone());
+        engine.commits = self.commits.as_ref().map(|commits| Arc::new(commits.with_cancel(cancel)));
         engine
     }
 

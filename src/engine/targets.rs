@@ -56,6 +56,7 @@ impl Engine {
     }
 
     fn attach(&self, commits: Commits) -> Self {
+        let commits = self.monitor.cancel.iter().fold(commits, |it, cancel| it.with_cancel(cancel));
         Self { commits: Some(Arc::new(commits)), ..self.clone() }
     }
 }

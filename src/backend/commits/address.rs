@@ -86,7 +86,8 @@ impl Address {
         Self { publish, ..self }
     }
 
-    /// Where the forge's API is. For `github:` the default is `https://api.github.com`.
+    /// Where the forge's API is. For `github:` the default is `GITHUB_API_URL` from the
+    /// environment, or else `https://api.github.com`.
     pub fn api_url(self, url: impl Into<String>) -> Self {
         Self { api_url: Some(url.into()), known_token: None, ..self }
     }

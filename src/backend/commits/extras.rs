@@ -1,12 +1,20 @@
 //! What the built-in stores of commits offer beyond the public trait.
 
+use std::sync::Arc;
+
+use super::store::Target;
 use crate::id::HashKind;
-use crate::{Receipt, Result};
+use crate::{Cancel, Receipt, Result};
 
 /// Every default fits a user's own store, which is given `()`.
 pub(crate) trait Extras: Send + Sync {
     fn reach(&self) -> Reach {
         Reach::NEAR
+    }
+
+    /// Returns the same store with waits that `cancel` ends, if it ever waits.
+    fn with_cancel(&self, _cancel: &Cancel) -> Option<(Arc<dyn Target>, Arc<dyn Extras>)> {
+        None
     }
 
     /// Where the branch would start, while it does not exist.

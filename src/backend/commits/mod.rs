@@ -30,12 +30,13 @@ use store::{Revision, Target};
 
 use super::journaled::{Journaled, Storage};
 use super::{Access, Backend, Snapshot};
-use crate::Result;
 use crate::error::refuse;
 use crate::monitor::Monitor;
 use crate::path::TreePath;
+use crate::{Cancel, Result};
 
 /// A store of commits, with the engine's own backend for its policy, its lock and its notes.
+#[derive(Clone)]
 pub(crate) struct Commits {
     target: Arc<dyn Target>,
     extras: Arc<dyn Extras>,
@@ -63,6 +64,14 @@ impl Commits {
             refuse!(NoRef, "'{name}' is no branch, tag or commit");
         };
         Ok(tree::Reader::new(self).at(Some(revision)))
+    }
+
+    /// Returns the same backend, with waits for a server that `cancel` ends.
+    pub fn with_cancel(&self, cancel: &Cancel) -> Self {
+        match self.extras.with_cancel(cancel) {
+            Some((target, extras)) => Self { target, extras, ..self.clone() },
+            None => self.clone(),
+        }
     }
 
     fn is_own(&self, note: &Note) -> bool {

@@ -30,7 +30,7 @@ pub fn proxy(
     })
 }
 
-const ALWAYS: usize = usize::MAX;
+pub const ALWAYS: usize = usize::MAX;
 
 pub fn is_ref_update(request: &Request) -> bool {
     request.method == "PATCH" || request.path.ends_with("/contents")
@@ -146,7 +146,7 @@ fn an_outage_right_after_the_write_is_settled_by_the_key() {
 
 #[test]
 fn a_branch_that_moves_is_planned_on_again_but_not_for_ever() {
-    let github = github();
+    let github = github().unlimited();
     let repository = github.repository.clone();
     let overtaken = proxy(&github.server.url, 1, is_ref_update, move |_, pass_on| {
         repository.write("f", "a\ntheirs\n");
@@ -162,14 +162,43 @@ fn a_branch_that_moves_is_planned_on_again_but_not_for_ever() {
 
 #[test]
 fn a_protected_branch_is_denied_at_once() {
-    let (github, words) = (github(), json!({"message": "Protected branch update failed"}));
-    let proxy = proxy(&github.server.url, ALWAYS, is_ref_update, move |_, _| {
-        Some(Response::new(422, words.clone()))
-    });
-    assert_eq!(
-        (reason(&apply(&github, &proxy, &[])), keys_of_ref_updates(&proxy).len()),
-        ("denied", 1)
-    );
+    let github = github();
+    for (words, wanted) in [
+        ("Protected branch update failed", "denied"),
+        ("Changes must be made through a pull request.", "denied"),
+        ("2 of 2 required status checks are expected.", "denied"),
+        ("Commits must have verified signatures.", "denied"),
+        ("Reference update failed", "unsupported"),
+    ] {
+        github.rules().protection = Some(words);
+        let watched = proxy(&github.server.url, 0, is_ref_update, |_, _| None);
+        let refusal = apply(&github, &watched, &[]);
+        assert_eq!((reason(&refusal), keys_of_ref_updates(&watched).len()), (wanted, 1));
+    }
+}
+
+#[test]
+fn a_wait_for_the_rate_limit_can_be_cancelled() {
+    let github = github();
+    for (n, is_hit) in [|_: &Request| true, is_ref_update].into_iter().enumerate() {
+        let cancel = gixedit::Cancel::new();
+        let switch = cancel.clone();
+        let limited = proxy(&github.server.url, 1, is_hit, move |_, _| {
+            switch.cancel();
+            Some(status(429).with("Retry-After", "15"))
+        });
+        let address: gixedit::target::Address = "github:owner/name@main".parse().unwrap();
+        let address = address.api_url(&limited.url).token(TOKEN);
+        let engine = gixedit::Engine::in_memory([("f", "")]).unwrap();
+        let engine = match n {
+            0 => engine.with_cancel(&cancel).at(&address).unwrap(),
+            _ => engine.at(&address).unwrap().with_cancel(&cancel),
+        };
+        let error = engine.apply(&gixedit::Edit::append("f", "b").into()).unwrap_err();
+        assert_eq!(error.reason(), gixedit::Reason::Cancelled);
+        assert!(error.message().contains("wait for the rate limit"), "{error}");
+    }
+    assert_eq!(github.commits(), 1);
 }
 
 #[test]

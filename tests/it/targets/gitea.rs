@@ -4,7 +4,8 @@ use serde_json::{Value, json};
 
 use super::faults::{self, is_ref_update, proxy};
 use super::gitea_server::Gitea;
-use super::{Repository, append, done, reason};
+use super::server::{Response, Server};
+use super::{Bot, Repository, TOKEN, append, done, reason};
 use crate::support::Node;
 
 #[test]
@@ -68,6 +69,29 @@ fn large_files_long_folders_and_modes_survive_and_the_rest_is_refused() {
     }
     assert_eq!(gitea.git("files", "show main:many/11"), "a\nb");
     assert_eq!(reply["files"][1]["added"], 1);
+}
+
+#[test]
+fn a_large_blob_with_empty_content_is_read_raw() {
+    let repository = Repository::with(&[("f", "a\n")]);
+    let [tip, blob] = ["main", "main:f"].map(|name| repository.ask(&format!("rev-parse {name}")));
+    let older = Server::start(move |request| {
+        let body = match request.path.split('/').skip(6).take(2).collect::<Vec<_>>()[..] {
+            ["git", "refs"] => json!([{"ref": "refs/heads/main", "object": {"sha": tip}}]),
+            ["git", "trees"] => {
+                json!({"total_count": 1, "tree": [{"path": "f", "mode": "100644", "sha": blob}]})
+            }
+            ["git", "blobs"] => json!({"content": "", "encoding": "base64", "size": 2}),
+            _ => Value::Null,
+        };
+        let mut response = Response::new(200, body);
+        if request.path.contains("/raw/f?") {
+            response.body = b"a\n".into();
+        }
+        Some(response)
+    });
+    let view = done(Bot::new(&older.url, "gitea:o/r", TOKEN).run("main", &["view", "f"], ""));
+    assert_eq!(view["text"], "a\n");
 }
 
 #[test]

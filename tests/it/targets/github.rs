@@ -7,7 +7,7 @@ use super::{Bot, TOKEN, append, done, reason};
 
 #[test]
 fn it_conforms() {
-    let github = GitHub::with(&[("a", "a\n")]);
+    let github = GitHub::with(&[("a", "a\n")]).unlimited();
     github.bot().assert_conforms("fix/é#1");
     github.repository.assert_sound();
     let keys =
@@ -74,7 +74,7 @@ fn many_files_and_a_swapped_folder_are_one_commit_in_few_calls() {
     let reply = done(github.bot().run("main", &["apply"], Value::from(edits)));
     assert_eq!(reply["files"][0]["after"], github.repository.ask("rev-parse main:d/0"));
     assert_eq!(github.repository.ask("show main:swap/now"), "s");
-    assert_eq!((github.commits(), github.server.writes().len()), (2, 4));
+    assert_eq!((github.commits(), github.server.writes().len()), (2, 5));
 }
 
 #[test]

@@ -1,9 +1,9 @@
 //! The part of GitHub's REST API that a target needs, over a real repository, `owner/name`.
 //!
-//! It is written from the API's published OpenAPI description, and has never been compared with
+//! The `openapi` test holds it to the API's published description. It has never been compared with
 //! github.com. Its pages are small, so that every list has several.
 
-use std::sync::{Arc, Mutex};
+use std::sync::{Arc, Mutex, MutexGuard};
 
 use base64::prelude::{BASE64_STANDARD, Engine as _};
 use serde_json::{Value, json};
@@ -13,20 +13,52 @@ use super::{Bot, Repository, TOKEN};
 use crate::support::{feed, git};
 
 const PAGE: usize = 7;
+const WRITES_PER_MINUTE: usize = 80;
+/// These two are what users measure, and are not documented.
+const MAX_TREE_CALL: usize = 2_500_000;
+const MAX_BLOB: usize = 40 << 20;
+
+/// What a test may change while the server runs.
+pub struct Rules {
+    pub writes_left: usize,
+    pub max_blob: usize,
+    pub has_workflow_scope: bool,
+    /// What a branch's protection refuses its update with.
+    pub protection: Option<&'static str>,
+}
 
 pub struct GitHub {
     pub server: Server,
     pub repository: Arc<Repository>,
+    rules: Arc<Mutex<Rules>>,
 }
 
 impl GitHub {
     pub fn with(files: &[(&str, &str)]) -> Self {
         let repository = Arc::new(Repository::with(files));
-        let api = Mutex::new(Api { repository: repository.clone(), pulls: Vec::new() });
+        let rules = Arc::new(Mutex::new(Rules {
+            writes_left: WRITES_PER_MINUTE,
+            max_blob: MAX_BLOB,
+            has_workflow_scope: true,
+            protection: None,
+        }));
+        let api = Api { repository: repository.clone(), pulls: Vec::new(), rules: rules.clone() };
+        let api = Mutex::new(api);
         Self {
+            rules,
             server: Server::start(move |request| Some(api.lock().unwrap().answer(request))),
             repository,
         }
+    }
+
+    pub fn rules(&self) -> MutexGuard<'_, Rules> {
+        self.rules.lock().unwrap()
+    }
+
+    /// Lifts the rate limit, for a test that stands for many minutes of use.
+    pub fn unlimited(self) -> Self {
+        self.rules().writes_left = usize::MAX;
+        self
     }
 
     pub fn bot(&self) -> Bot {
@@ -41,6 +73,7 @@ impl GitHub {
 struct Api {
     repository: Arc<Repository>,
     pulls: Vec<Value>,
+    rules: Arc<Mutex<Rules>>,
 }
 
 fn refusal(status: u16, message: &str) -> Response {
@@ -66,7 +99,31 @@ impl Api {
         if request.headers.get("authorization") != Some(&format!("Bearer {TOKEN}")) {
             return refusal(401, "Bad credentials");
         }
-        self.route(request).unwrap_or_else(|| refusal(404, "Not Found"))
+        let answer = self.enforce_rules(request).or_else(|| self.route(request));
+        answer.unwrap_or_else(|| refusal(404, "Not Found"))
+    }
+
+    fn enforce_rules(&self, request: &Request) -> Option<Response> {
+        let mut rules = self.rules.lock().unwrap();
+        if request.method == "GET" {
+            return None;
+        }
+        let Some(left) = rules.writes_left.checked_sub(1) else {
+            let limit = refusal(403, "You have exceeded a secondary rate limit.");
+            return Some(limit.with("Retry-After", "60"));
+        };
+        rules.writes_left = left;
+        let too_large = || Some(refusal(422, "Sorry, your input was too large to process."));
+        let has_workflow = || String::from_utf8_lossy(&request.body).contains(".github/workflows/");
+        match request.path.split_once("/git/")?.1 {
+            "blobs" if request.body.len() / 4 * 3 > rules.max_blob => too_large(),
+            "trees" if request.body.len() > MAX_TREE_CALL => too_large(),
+            "trees" if !rules.has_workflow_scope && has_workflow() => {
+                Some(refusal(404, "Not Found"))
+            }
+            path if path.starts_with("refs") => rules.protection.map(|words| refusal(422, words)),
+            _ => None,
+        }
     }
 
     fn route(&mut self, request: &Request) -> Option<Response> {
@@ -92,8 +149,10 @@ impl Api {
             }
             ("GET", ["commits"]) => {
                 let range = [parameter("sha")?, &format!("--skip={skipped}"), &format!("-{PAGE}")];
-                let listed =
-                    |it: Value| json!({"sha": it["sha"], "parents": it["parents"], "commit": it});
+                let listed = |it: Value| {
+                    let details = json!({"tree": it["tree"], "committer": it["committer"], "message": it["message"]});
+                    json!({"sha": it["sha"], "parents": it["parents"], "commit": details})
+                };
                 ok(self.commits(&range).into_iter().map(listed).collect())
             }
             ("GET", ["commits", name]) => {
@@ -167,8 +226,12 @@ impl Api {
         let entries = listed.split_terminator('\0').map(|line| {
             let (facts, path) = line.split_once('\t').unwrap();
             let facts: Vec<&str> = facts.split_whitespace().collect();
-            let size = facts[3].parse::<u64>().ok();
-            json!({"path": path, "mode": facts[0], "type": facts[1], "sha": facts[2], "size": size})
+            let mut entry =
+                json!({"path": path, "mode": facts[0], "type": facts[1], "sha": facts[2]});
+            if let Ok(size) = facts[3].parse::<u64>() {
+                entry["size"] = json!(size);
+            }
+            entry
         });
         json!({"sha": sha, "truncated": false, "tree": entries.collect::<Value>()})
     }
@@ -178,8 +241,13 @@ impl Api {
     }
 
     fn new_tree(&self, body: &Value) -> Option<String> {
-        self.repository.git(&["read-tree", &self.of_type(text(&body["base_tree"]), "tree")?]);
-        for entry in body["tree"].as_array()? {
+        let base = body.get("base_tree").map(|base| self.of_type(text(base), "tree"));
+        self.repository.git(&["read-tree", &base.unwrap_or(Some("--empty".into()))?]);
+        let entries = body["tree"].as_array()?;
+        // An entry cannot count on a blob that another entry of the same call brings.
+        let mut ids = entries.iter().filter_map(|entry| entry["sha"].as_str());
+        ids.try_for_each(|id| self.of_type(id, "blob").map(drop))?;
+        for entry in entries {
             let path = text(&entry["path"]);
             let sha = match (entry.get("sha"), entry.get("content")) {
                 (Some(Value::Null), None) => {
@@ -187,7 +255,7 @@ impl Api {
                     self.repository.git(&["update-index", "--force-remove", "--", path]);
                     continue;
                 }
-                (Some(sha), None) => self.of_type(text(sha), "blob")?,
+                (Some(sha), None) => text(sha).to_owned(),
                 (None, Some(content)) => self.blob(text(content).as_bytes()),
                 _ => return None,
             };
@@ -218,8 +286,8 @@ impl Api {
             return refusal(422, "Validation Failed");
         }
         let url = format!("https://forge.invalid/pull/{}", self.pulls.len() + 1);
-        let pull =
-            json!({"html_url": url, "head": {"ref": body["head"]}, "base": {"ref": body["base"]}});
+        let side = |name: &str| json!({"ref": body[name], "repo": {"id": 1}});
+        let pull = json!({"html_url": url, "head": side("head"), "base": side("base")});
         self.pulls.push(pull.clone());
         Response::new(201, pull)
     }

@@ -8,8 +8,11 @@ mod gitea;
 mod gitea_server;
 mod github;
 mod github_server;
+mod openapi;
 mod pr;
+mod routes;
 mod server;
+mod uploads;
 
 use std::ops::Deref;
 use std::path::Path;

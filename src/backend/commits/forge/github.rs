@@ -1,28 +1,34 @@
 //! GitHub's Git database API: blobs, a tree and a commit, and then a fast-forward of the ref.
 
-use base64::prelude::{BASE64_STANDARD, Engine as _};
-use serde_json::{Value, json};
+use serde_json::json;
 
+use super::github_tree::{self, EMPTY_TREE};
 use super::http::{Call, Client, Response, encoded};
-use super::{Api, Forge, RefUpdate, file_swapped_with_folder, wire};
-use crate::Result;
+use super::{Api, Forge, RefUpdate, wire};
 use crate::backend::commits::address::Address;
 use crate::backend::commits::store::{Draft, Entry, Node};
 use crate::error::refuse;
+use crate::{Reason, Result, ToolError};
 
 const HEADERS: [(&str, &str); 2] =
     [("Accept", "application/vnd.github+json"), ("X-GitHub-Api-Version", "2022-11-28")];
 const MAX_BLOB: usize = 100 << 20;
-/// Past this many files, small texts go inside the tree's own call, to stay under the rate limit.
-const MANY_FILES: usize = 20;
-const MAX_INLINE_BYTES: usize = 4 << 20;
-/// The API does not serve it.
-const EMPTY_TREE: &str = "4b825dc642cb6eb9a060e54bf8d69288fbee4904";
+/// The size from which users report refused uploads, though the API documents [`MAX_BLOB`].
+const RELIABLE_BLOB: usize = 40 << 20;
+const WORKFLOWS: &str = ".github/workflows/";
 
 struct GitHub;
 
 pub(super) fn open(address: &Address, api_url: Option<&str>) -> Result<Forge> {
-    let api_url = api_url.unwrap_or("https://api.github.com").to_owned();
+    // Actions sets the variable beside the token, which on Enterprise is not for the public host.
+    let variable = std::env::var_os("GITHUB_API_URL").unwrap_or_default();
+    let variable = variable.to_string_lossy();
+    let api_url = match (api_url, variable.trim()) {
+        (Some(given), _) => given,
+        (None, "") => "https://api.github.com",
+        (None, url) => url.trim_end_matches('/'),
+    };
+    let api_url = api_url.to_owned();
     let client = Client::new(&api_url, address, "GITHUB_TOKEN", &HEADERS)?;
     Ok(Forge { address: address.clone(), api_url, api: &GitHub, client })
 }
@@ -77,45 +83,10 @@ impl Api for GitHub {
 
     fn create(&self, forge: &Forge, draft: &Draft<'_>, key: &str) -> Result<RefUpdate> {
         let parent = draft.parent.unwrap_or_default();
-        let post = |path: &str, body: Value| -> Result<String> {
-            Ok(forge.client.json::<wire::Object>(&Call::post(path, &body, key))?.sha.0)
-        };
-        let mut room = if draft.files.len() > MANY_FILES { MAX_INLINE_BYTES } else { 0 };
-        let mut written = Vec::new();
-        for (file, mode) in draft.files.iter().filter_map(|file| Some((file, file.mode?))) {
-            let bytes = file.new_bytes().unwrap_or_default();
-            let (field, value) = match std::str::from_utf8(bytes) {
-                _ if file.old_bytes() == Some(bytes) => ("sha", json!(file.old_id())),
-                Ok(text) if text.len() < room && !text.is_empty() && !text.contains('\0') => {
-                    room -= text.len();
-                    ("content", json!(text))
-                }
-                _ => {
-                    let blob =
-                        json!({"content": BASE64_STANDARD.encode(bytes), "encoding": "base64"});
-                    ("sha", json!(post("/git/blobs", blob)?))
-                }
-            };
-            written.push(
-                json!({"path": file.path(), "mode": mode.in_git(), "type": "blob", field: value}),
-            );
-        }
-        let removed = draft
-            .removed()
-            .map(|path| json!({"path": path, "mode": "100644", "type": "blob", "sha": null}));
-        // The API does not say in which order it takes one call's entries.
-        let steps = match file_swapped_with_folder(draft).is_some() {
-            true => vec![removed.collect(), written],
-            false => vec![removed.chain(written).collect::<Vec<_>>()],
-        };
-        let mut tree = tree_of(forge, parent)?;
-        for entries in steps {
-            tree = post("/git/trees", json!({"base_tree": tree, "tree": entries}))?;
-        }
-        let commit = post(
-            "/git/commits",
-            json!({"message": draft.message, "tree": tree, "parents": [parent]}),
-        )?;
+        let tree = github_tree::upload(forge, draft, key, tree_of(forge, parent)?)?;
+        let body = json!({"message": draft.message, "tree": tree, "parents": [parent]});
+        let commit: wire::Object = forge.client.json(&Call::post("/git/commits", &body, key))?;
+        let commit = commit.sha.0;
         let branch = &forge.address.branch;
         let call = if draft.is_new {
             Call::post(
@@ -136,6 +107,46 @@ impl Api for GitHub {
 
     fn commit_in(&self, response: &Response) -> Option<String> {
         Some(serde_json::from_slice::<wire::Reference>(&response.body).ok()?.object.sha.0)
+    }
+
+    /// Each rule has its own wording, and GitHub adds rules. The other causes are the short list.
+    fn is_branch_protection(&self, response: &Response) -> bool {
+        let other_causes = [
+            "already exists",
+            "does not exist",
+            "not a valid",
+            "reference update failed",
+            "reference cannot be updated",
+            "validation failed",
+            "invalid request",
+            "repository is empty",
+        ];
+        matches!(response.status, 409 | 422) && !response.mentions(&other_causes)
+    }
+
+    fn explain(&self, error: ToolError, draft: &Draft<'_>) -> ToolError {
+        let mut paths = draft.removed().chain(draft.written().map(|(path, ..)| path));
+        let large = draft.files.iter().find(|file| file.len() >= RELIABLE_BLOB);
+        let cause = match (error.reason(), error.data("status")) {
+            (Reason::Denied, Some(403 | 404)) if paths.any(|path| path.starts_with(WORKFLOWS)) => {
+                format!(
+                    "a change in {WORKFLOWS} needs the `workflow` scope, or for an app or a \
+                     fine-grained token the Workflows permission"
+                )
+            }
+            (Reason::TooLarge, _) => format!(
+                "GitHub's API refuses uploads from about 40 MiB, so push {} from a clone",
+                large.map_or("such a file", |file| file.path())
+            ),
+            _ if error.data::<u64>("retry_after").is_some() => {
+                let advice = "the same request then goes on from what is already uploaded";
+                advice.to_owned()
+            }
+            _ => return error,
+        };
+        let (reason, is_recoverable) = (error.reason(), error.is_recoverable());
+        let message = format!("{}; {cause}", error.message());
+        error.recast(reason, message).with_recoverable(is_recoverable)
     }
 }
 

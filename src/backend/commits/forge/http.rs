@@ -1,6 +1,6 @@
 //! REST calls: the token, idempotency keys, redirects, rate limits and retries.
 
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use serde::Deserialize;
 use serde::de::DeserializeOwned;
@@ -12,7 +12,7 @@ use super::transport::Origin;
 use crate::backend::commits::address::Address;
 use crate::error::refuse;
 use crate::sys::now;
-use crate::{Reason, Result, ToolError};
+use crate::{Cancel, Reason, Result, ToolError};
 
 pub(super) const ATTEMPTS: usize = 2;
 const PAUSE: Duration = Duration::from_millis(250);
@@ -20,9 +20,11 @@ const PAUSE: Duration = Duration::from_millis(250);
 const LONGEST_WAIT: u64 = 15;
 /// What GitHub asks for when a rate limit names no time.
 const USUAL_WAIT: u64 = 60;
+const CANCEL_POLL: Duration = Duration::from_millis(20);
 const MAX_REDIRECTS: usize = 5;
 const MAX_RESPONSE: u64 = 2 << 30;
 
+#[derive(Clone)]
 pub(super) struct Client {
     agent: ureq::Agent,
     origin: Origin,
@@ -31,6 +33,7 @@ pub(super) struct Client {
     token: Option<String>,
     pub token_variable: &'static str,
     headers: &'static [(&'static str, &'static str)],
+    pub cancel: Cancel,
 }
 
 pub(super) struct Call {
@@ -39,17 +42,19 @@ pub(super) struct Call {
     path: String,
     /// The JSON and the `Idempotency-Key` of a write.
     write: Option<(Vec<u8>, String)>,
+    /// Whether only the status of a success is wanted, so that its body is not downloaded.
+    is_probe: bool,
 }
 
 impl Call {
     pub fn get(path: String) -> Self {
-        Self { method: Method::GET, path, write: None }
+        Self { method: Method::GET, path, write: None, is_probe: false }
     }
 
     /// Makes a write for the operation with this `key`. Each write gets its own `Idempotency-Key`,
     /// or a server that honours the header would answer the second with the first one's response.
     pub fn post(path: &str, body: &Value, key: &str) -> Self {
-        let call = Self { method: Method::POST, path: path.to_owned(), write: None };
+        let call = Self { method: Method::POST, ..Self::get(path.to_owned()) };
         let body = body.to_string().into_bytes();
         let header = call.header(key, &body);
         Self { write: Some((body, header)), ..call }
@@ -97,6 +102,12 @@ impl Response {
         };
         errors.into_iter().fold(message, |message, errors| format!("{message} {errors}"))
     }
+
+    /// Checks a refusal's message for any of `phrases`, since one status has many causes.
+    pub fn mentions(&self, phrases: &[&str]) -> bool {
+        let message = self.message().to_ascii_lowercase().replace('-', " ");
+        phrases.iter().any(|phrase| message.contains(phrase))
+    }
 }
 
 /// A transport error, a 5xx or a rate limit.
@@ -112,18 +123,6 @@ pub(super) enum Retry {
     /// A rate limit, for so many seconds.
     After(u64),
     Never,
-}
-
-impl CallError {
-    /// Waits for the next attempt, unless that is not worth it.
-    pub fn wait(&self) -> bool {
-        match self.retry {
-            Retry::Soon => std::thread::sleep(PAUSE),
-            Retry::After(wait @ ..=LONGEST_WAIT) => std::thread::sleep(Duration::from_secs(wait)),
-            _ => return false,
-        }
-        true
-    }
 }
 
 impl Client {
@@ -148,7 +147,8 @@ impl Client {
         }
         let (agent, base) =
             (origin.connect(address)?, format!("{api_url}/repos/{}", address.repository));
-        let client = Self { agent, origin, base, token, token_variable, headers };
+        let client =
+            Self { agent, origin, base, token, token_variable, headers, cancel: Cancel::new() };
         // The variable may hold another server's token by now, or the state be a stranger's.
         if address.known_token.as_ref().zip(client.token_hash()).is_some_and(|(was, is)| *was != is)
         {
@@ -183,6 +183,11 @@ impl Client {
         (!absent.contains(&response.status)).then(|| self.decode(&call, &response)).transpose()
     }
 
+    /// Asks whether the server has something, without downloading it.
+    pub fn has(&self, path: String) -> Result<bool> {
+        Ok(self.send(&Call { is_probe: true, ..Call::get(path) })?.is_success())
+    }
+
     pub fn decode<T: DeserializeOwned>(&self, call: &Call, response: &Response) -> Result<T> {
         if !response.is_success() {
             return Err(self.rejection(call, response));
@@ -197,11 +202,29 @@ impl Client {
     pub fn send(&self, call: &Call) -> Result<Response> {
         let mut result = self.attempt(call);
         for _ in 1..ATTEMPTS {
-            if result.as_ref().is_err_and(CallError::wait) {
+            if result.as_ref().is_err_and(|failure| self.wait(failure)) {
                 result = self.attempt(call);
             }
         }
         result.map_err(|failure| self.failure(call, &failure))
+    }
+
+    /// Waits for the next attempt. Returns `false` if there is to be none.
+    pub fn wait(&self, failure: &CallError) -> bool {
+        match failure.retry {
+            Retry::Soon => std::thread::sleep(PAUSE),
+            Retry::After(seconds @ ..=LONGEST_WAIT) => {
+                let end = Instant::now() + Duration::from_secs(seconds);
+                while Instant::now() < end {
+                    if self.cancel.is_cancelled() {
+                        return false;
+                    }
+                    std::thread::sleep(CANCEL_POLL);
+                }
+            }
+            _ => return false,
+        }
+        true
     }
 
     pub fn attempt(&self, call: &Call) -> Result<Response, CallError> {
@@ -239,7 +262,10 @@ impl Client {
             }
         };
         let (head, body) = response?.into_parts();
-        let body = body.into_with_config().limit(MAX_RESPONSE).read_to_vec()?;
+        let body = match call.is_probe && head.status.is_success() {
+            true => Vec::new(),
+            false => body.into_with_config().limit(MAX_RESPONSE).read_to_vec()?,
+        };
         Ok((head.headers, Response { status: head.status.as_u16(), body }))
     }
 
@@ -260,6 +286,10 @@ impl Client {
     }
 
     pub fn failure(&self, call: &Call, failure: &CallError) -> ToolError {
+        if matches!(failure.retry, Retry::After(_)) && self.cancel.is_cancelled() {
+            let advice = "; the wait for the rate limit was cancelled";
+            return self.error(Reason::Cancelled, call, &failure.what, advice);
+        }
         let advice = match failure.retry {
             Retry::Soon if call.write.is_some() => MAY_HAVE_LANDED.to_owned(),
             Retry::Soon => "; try again".to_owned(),
@@ -277,10 +307,16 @@ impl Client {
     pub fn rejection(&self, call: &Call, response: &Response) -> ToolError {
         let check = format!("; check the token in {} and its rights", self.token_variable);
         let (reason, advice) = match response.status {
+            400 | 403 | 422 if response.mentions(&["too large", "too big"]) => {
+                (Reason::TooLarge, "")
+            }
             401 | 403 => (Reason::Denied, &*check),
             // A repository that the token may not see, or not write to, is hidden.
             404 if call.write.is_some() => (Reason::Denied, &*check),
             404 if call.path.is_empty() => (Reason::NoRepository, &*check),
+            409 | 422 if response.mentions(&["protected branch", "rule violation"]) => {
+                (Reason::Denied, "")
+            }
             409 => (Reason::Stale, ""),
             413 => (Reason::TooLarge, ""),
             422 if call.write.is_some() => (Reason::Unsupported, ""),

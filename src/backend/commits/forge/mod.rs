@@ -2,14 +2,17 @@
 
 mod gitea;
 mod github;
+mod github_tree;
 mod history;
 mod http;
+mod proxy;
 mod pulls;
 mod ref_update;
 mod transport;
 mod wire;
 
 use std::collections::HashSet;
+use std::sync::Arc;
 
 #[cfg(feature = "git")]
 pub(crate) use transport::has_tls;
@@ -21,7 +24,7 @@ use crate::backend::commits::store::{Draft, Entry, Node, Revision, Target};
 use crate::error::refuse;
 use crate::id::HashKind;
 use crate::path::TreePath;
-use crate::{FileId, Receipt, Result};
+use crate::{Cancel, FileId, Receipt, Result, ToolError};
 use http::{Call, Client, Response, encoded};
 use ref_update::RefUpdate;
 
@@ -56,8 +59,19 @@ trait Api: Send + Sync {
 
     /// Reads the new commit's id from the response to the ref update.
     fn commit_in(&self, response: &Response) -> Option<String>;
+
+    /// Tells whether a rule of the branch refused the ref update, where the status does not say so.
+    fn is_branch_protection(&self, _response: &Response) -> bool {
+        false
+    }
+
+    /// Adds the likely cause to an error from committing `draft`, if the forge leaves it out.
+    fn explain(&self, error: ToolError, _draft: &Draft<'_>) -> ToolError {
+        error
+    }
 }
 
+#[derive(Clone)]
 pub(crate) struct Forge {
     address: Address,
     api_url: String,
@@ -110,9 +124,16 @@ impl Forge {
         self.client.json(&Call::get(self.api.commit(&encoded(id))))
     }
 
+    /// Fetches a blob, unless the response lacks its bytes. For a large one, Gitea sends `null` as
+    /// the content, and older versions an empty string.
     fn blob(&self, id: &str) -> Result<Option<Vec<u8>>> {
-        Ok(self.client.json::<wire::Blob>(&Call::get(format!("/git/blobs/{id}")))?.bytes())
+        let blob: wire::Blob = self.client.json(&Call::get(format!("/git/blobs/{id}")))?;
+        Ok(blob.bytes().filter(|bytes| has_id(bytes, id)))
     }
+}
+
+fn has_id(bytes: &[u8], id: &str) -> bool {
+    FileId::of(hash_of(id), bytes).as_str() == id
 }
 
 fn hash_of(id: &str) -> HashKind {
@@ -149,24 +170,28 @@ impl Target for Forge {
 
     fn read(&self, file: Node<'_>) -> Result<Vec<u8>> {
         let id = file.id.unwrap_or_default();
-        let bytes = match (self.blob(id)?, self.api.raw(file).map(Call::get)) {
-            (None, Some(call)) => match self.client.send(&call)? {
-                response if response.is_success() => response.body,
-                response => return Err(self.client.rejection(&call, &response)),
-            },
-            (bytes, _) => bytes.unwrap_or_default(),
-        };
-        // Editing a part of a file would commit the loss of the rest.
-        if FileId::of(hash_of(id), &bytes).as_str() != id {
-            refuse!(Remote, "the forge sent other bytes for {} than its id says", file.path);
+        if let Some(bytes) = self.blob(id)? {
+            return Ok(bytes);
         }
-        Ok(bytes)
+        if let Some(call) = self.api.raw(file).map(Call::get) {
+            let response = self.client.send(&call)?;
+            if !response.is_success() {
+                return Err(self.client.rejection(&call, &response));
+            }
+            if has_id(&response.body, id) {
+                return Ok(response.body);
+            }
+        }
+        // Editing a part of a file would commit the loss of the rest.
+        refuse!(Remote, "the forge sent other bytes for {} than its id says", file.path)
     }
 
     fn commit(&self, draft: &Draft<'_>) -> Result<Option<String>> {
         // A bot may send one request with one key to many repositories.
         let key = format!("{} {}", self.address, draft.key.unwrap_or_default());
-        self.update_ref(&self.api.create(self, draft, &key)?, draft)
+        let update = self.api.create(self, draft, &key);
+        let commit = update.and_then(|update| self.update_ref(&update, draft));
+        commit.map_err(|error| self.api.explain(error, draft))
     }
 
     fn check(&self, draft: &Draft<'_>) -> Result<()> {
@@ -177,6 +202,13 @@ impl Target for Forge {
 impl Extras for Forge {
     fn reach(&self) -> Reach {
         Reach::FAR
+    }
+
+    fn with_cancel(&self, cancel: &Cancel) -> Option<(Arc<dyn Target>, Arc<dyn Extras>)> {
+        let mut forge = self.clone();
+        forge.client.cancel = cancel.clone();
+        let forge = Arc::new(forge);
+        Some((forge.clone(), forge))
     }
 
     fn start(&self) -> Result<Option<String>> {

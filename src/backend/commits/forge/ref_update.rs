@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use super::Forge;
-use super::http::{ATTEMPTS, Call, MAY_HAVE_LANDED, Response, Retry};
+use super::http::{ATTEMPTS, Call, MAY_HAVE_LANDED, Retry};
 use crate::backend::commits::extras::Reach;
 use crate::backend::commits::store::{Draft, Target};
 use crate::error::refuse;
@@ -42,7 +42,8 @@ impl Forge {
             }
             may_have_landed |=
                 accepted.is_some() || result.as_ref().is_err_and(|it| it.retry == Retry::Soon);
-            let may_repeat = attempts < ATTEMPTS && result.as_ref().is_err_and(|it| it.wait());
+            let may_repeat =
+                attempts < ATTEMPTS && result.as_ref().is_err_and(|it| self.client.wait(it));
             let unsure = |error: ToolError| match error.message() {
                 message if !may_have_landed || message.ends_with(MAY_HAVE_LANDED) => error,
                 message => {
@@ -69,10 +70,10 @@ impl Forge {
                 Err(_) if may_repeat => {}
                 Err(failure) => return Err(unsure(self.client.failure(call, &failure))),
                 // A read can lag behind the write that won.
-                Ok(response) if mentions(&response, &["fast forward"]) => {
+                Ok(response) if response.mentions(&["fast forward"]) => {
                     return self.lost_race(draft);
                 }
-                Ok(response) if mentions(&response, &["protected branch", "rule violation"]) => {
+                Ok(response) if self.api.is_branch_protection(&response) => {
                     let error = self.client.rejection(call, &response);
                     return Err(error.clone().recast(Reason::Denied, error.message()));
                 }
@@ -114,10 +115,4 @@ impl Forge {
         std::thread::sleep((BACK_OFF * (draft.lost_races + 1).min(6)).mul_f32(share));
         Ok(None)
     }
-}
-
-/// Checks a refusal's message, since GitHub gives one status for many causes.
-fn mentions(response: &Response, phrases: &[&str]) -> bool {
-    let message = response.message().to_ascii_lowercase().replace('-', " ");
-    matches!(response.status, 409 | 422) && phrases.iter().any(|phrase| message.contains(phrase))
 }

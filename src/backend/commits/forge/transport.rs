@@ -6,6 +6,7 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use rustls::crypto::CryptoProvider;
+use ureq::ProxyProtocol;
 use ureq::http::Uri;
 use ureq::tls::{PemItem, RootCerts, TlsConfig, TlsProvider};
 
@@ -18,7 +19,7 @@ const TIMEOUTS_PER_CALL: u32 = 30;
 const LONGEST_TIMEOUT: Duration = Duration::from_hours(24);
 
 /// The one scheme, host and port that a token is sent to.
-#[derive(Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq)]
 pub(super) struct Origin {
     is_https: bool,
     host: String,
@@ -54,7 +55,12 @@ impl Origin {
             refuse!(Denied, "{self} would get the token in the clear; use https, or --allow-http");
         }
         let timeout = address.timeout.min(LONGEST_TIMEOUT);
+        let uri = self.to_string().parse().ok().filter(|_| !self.is_loopback());
+        let proxy = uri.map(|uri| super::proxy::for_origin(&uri)).transpose()?.flatten();
+        let needs_tls =
+            self.is_https || proxy.as_ref().is_some_and(|it| it.protocol() == ProxyProtocol::Https);
         let mut config = ureq::Agent::config_builder()
+            .proxy(proxy)
             .user_agent(concat!("gixedit/", env!("CARGO_PKG_VERSION")))
             .http_status_as_error(false)
             .max_redirects(0)
@@ -63,10 +69,7 @@ impl Origin {
             .timeout_per_read(Some(timeout))
             .timeout_per_write(Some(timeout))
             .timeout_global(Some(timeout * TIMEOUTS_PER_CALL));
-        if self.is_loopback() {
-            config = config.proxy(None);
-        }
-        if self.is_https {
+        if needs_tls {
             config = config.tls_config(tls(address)?);
         }
         Ok(config.build().new_agent())

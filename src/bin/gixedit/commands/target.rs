@@ -19,7 +19,8 @@ pub struct Target {
     /// Where a missing branch starts [default: HEAD, or the forge's default branch]
     #[arg(long, value_name = "REVISION")]
     from: Option<String>,
-    /// The forge's API; its token comes from GITHUB_TOKEN or GITEA_TOKEN
+    /// The forge's API; its token comes from GITHUB_TOKEN or GITEA_TOKEN [default for github:
+    /// $GITHUB_API_URL, or the public API]
     #[arg(long, value_name = "URL")]
     api_url: Option<String>,
     /// Trust only these certificates [default: $SSL_CERT_FILE, or Mozilla's roots]
