@@ -10,7 +10,6 @@ use crate::{Buffers, FileChange, PlannedFile, Result};
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 #[serde(default, deny_unknown_fields)]
 #[non_exhaustive]
-#[must_use]
 pub struct Diff {
     /// The revision to compare with. By default it is `HEAD`, or on a branch where that would start.
     pub revision: Option<String>,

@@ -11,7 +11,6 @@ use crate::{Buffers, Result};
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 #[serde(default, deny_unknown_fields)]
 #[non_exhaustive]
-#[must_use]
 pub struct List {
     /// A folder, or a glob such as `src/**/*.rs`. A glob without a `/` matches at any depth.
     /// Empty means the current folder.

@@ -15,7 +15,6 @@ use crate::{Buffers, FileId, Reason, Result, ToolError, View};
 #[derive(Clone, Debug, Serialize, Deserialize)]
 #[serde(default, deny_unknown_fields)]
 #[non_exhaustive]
-#[must_use]
 pub struct ViewOptions {
     /// The first and last line, counted from 1. A negative one counts from the end, so that -1 is
     /// the last line. A range that reaches past either end of the file stops there.

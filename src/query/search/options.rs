@@ -9,7 +9,6 @@ use crate::setters::setters;
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 #[serde(default, deny_unknown_fields)]
 #[non_exhaustive]
-#[must_use]
 pub struct Search {
     /// The text to find. A line end in it matches any kind of line end.
     pub pattern: String,
