@@ -169,6 +169,7 @@ fn a_stream_past_the_size_limit_is_refused() {
 /// which are real edits, are left out.
 #[test]
 fn the_manual_is_prose_beside_an_edit_in_any_format() {
+    let fence = regex::Regex::new("(?ms)^````.*?^````$|^```.*?^```$").unwrap();
     let top = ["README.md", "CONTRIBUTING.md", "corpus/README.md"].map(project_path);
     for path in files_below(&project_path("docs")).into_iter().chain(top) {
         let page = std::fs::read_to_string(&path).unwrap();
@@ -177,7 +178,6 @@ fn the_manual_is_prose_beside_an_edit_in_any_format() {
                 .iter()
                 .any(|parser| parser.parse(part).is_ok_and(|_| !part.contains("```sh")))
         };
-        let fence = regex::Regex::new("(?ms)^````.*?^````$|^```.*?^```$").unwrap();
         let prose = fence.replace_all(&page, |found: &regex::Captures<'_>| {
             let inside =
                 found[0].split_once('\n').map_or("", |(_, inside)| inside.trim_end_matches('`'));

@@ -71,10 +71,8 @@ pub(super) fn place(
     let splices: Vec<Vec<_>> = fits.iter().map(Fit::splices).collect::<Option<_>>()?;
     let splices = splices.concat();
     // Two pieces may both have claimed the blank lines between them.
-    splices
-        .array_windows()
-        .all(|[a, b]| a.range.end <= b.range.start)
-        .then(|| Attempt::Placed(Realigned { range, how: How::Gaps, splices, warning: None }))
+    let are_apart = splices.array_windows().all(|[a, b]| a.range.end <= b.range.start);
+    are_apart.then_some(Attempt::Placed(Realigned { range, how: How::Gaps, splices, warning: None }))
 }
 
 /// The lines between two gaps.

@@ -13,7 +13,7 @@ pub(super) struct Arguments {
     pub shape: &'static Shape,
 }
 
-fn find<'a>(fields: &'a Map<String, Value>, field: Field) -> Option<(&'a String, &'a Value)> {
+fn find(fields: &Map<String, Value>, field: Field) -> Option<(&String, &Value)> {
     fields.iter().find(|(name, _)| field.contains(&name.as_str()))
 }
 

@@ -105,7 +105,8 @@ impl Calls {
         }
         coerce(&mut fields);
         fields.retain(|name, value| {
-            !BOOKKEEPING.contains(&name.as_str()) && !(name == "old_text" && value == "")
+            let is_unused = name == "old_text" && value == "";
+            !is_unused && !BOOKKEEPING.contains(&name.as_str())
         });
         if is_safe_edit_file(&fields) {
             let mut call = Value::Object(fields);

@@ -105,9 +105,8 @@ impl Ending<'_, '_> {
         if self.around.has_one_side || self.lacks_changes() {
             let is_prose =
                 (self.is_counted || !self.in_fence()) && (!is_adjacent || is_sentence(text));
-            return !is_prose
-                && !(self.is_counted && !self.in_fence())
-                && (self.lacks_changes() || !heads_section());
+            let is_past_counts = self.is_counted && !self.in_fence();
+            return !is_prose && !is_past_counts && (self.lacks_changes() || !heads_section());
         }
         // Counts that are met, or short of only context, vouch for the changes.
         let is_vouched_for = self.is_counted || self.missing.is_some();
