@@ -9,15 +9,17 @@ use super::{Bot, Repository, TOKEN, append, done, reason};
 use crate::support::Node;
 
 #[test]
+#[ignore = "needs Gitea: see docs/testing.md"]
 fn it_conforms_from_an_empty_repository_on() {
-    let Some(gitea) = Gitea::shared() else { return };
+    let gitea = Gitea::shared();
     gitea.bot("conforms", None).assert_conforms("main");
     gitea.git("conforms", "fsck --strict");
 }
 
 #[test]
+#[ignore = "needs Gitea: see docs/testing.md"]
 fn faults_and_races_give_one_commit() {
-    let Some(gitea) = Gitea::shared() else { return };
+    let gitea = Gitea::shared();
     let bot = gitea.bot("faults", Some(&Repository::with(&[("f", "a\n")])));
     let commits = || gitea.git("faults", "rev-list --count main").parse().unwrap();
     faults::assert_lost_replies_give_one_commit_each(&bot, commits);
@@ -33,8 +35,9 @@ fn faults_and_races_give_one_commit() {
 }
 
 #[test]
+#[ignore = "needs Gitea: see docs/testing.md"]
 fn large_files_long_folders_and_modes_survive_and_the_rest_is_refused() {
-    let Some(gitea) = Gitea::shared() else { return };
+    let gitea = Gitea::shared();
     let source = Repository::with(&[("large é#", &"line\n".repeat(1000))]);
     (0..12).for_each(|n| source.write(&format!("many/{n:02}"), "a\n"));
     source.write("pointer", "version https://git-lfs.github.com/spec/v1\n");
@@ -72,6 +75,7 @@ fn large_files_long_folders_and_modes_survive_and_the_rest_is_refused() {
 }
 
 #[test]
+#[ignore = "needs Gitea: see docs/testing.md"]
 fn a_large_blob_with_empty_content_is_read_raw() {
     let repository = Repository::with(&[("f", "a\n")]);
     let [tip, blob] = ["main", "main:f"].map(|name| repository.ask(&format!("rev-parse {name}")));
@@ -95,8 +99,9 @@ fn a_large_blob_with_empty_content_is_read_raw() {
 }
 
 #[test]
+#[ignore = "needs Gitea: see docs/testing.md"]
 fn a_new_branch_starts_where_asked_and_is_published_once() {
-    let Some(gitea) = Gitea::shared() else { return };
+    let gitea = Gitea::shared();
     let source = Repository::made_by(&["--object-format=sha256"], &[("f", "old\n")]);
     source.ask("tag -a -m v1 releases/v1");
     source.write("f", "new\n");

@@ -1,10 +1,9 @@
 //! A real Gitea on loopback, shared by the tests that run at one time and stopped after them.
 
-use std::io::Write;
 use std::net::{TcpListener, TcpStream};
-use std::path::{Path, PathBuf};
+use std::path::Path;
 use std::process::{Child, Command, Stdio};
-use std::sync::{Arc, Mutex, Once, PoisonError, Weak};
+use std::sync::{Arc, Mutex, PoisonError, Weak};
 use std::time::Duration;
 
 use serde_json::{Value, json};
@@ -12,9 +11,6 @@ use serde_json::{Value, json};
 use super::server::Request;
 use super::{Bot, Repository};
 use crate::support::{Scratch, git};
-
-/// Names the program. Set, it also forbids skipping.
-const VARIABLE: &str = "GIXEDIT_TEST_GITEA";
 
 pub struct Gitea {
     url: String,
@@ -24,27 +20,13 @@ pub struct Gitea {
 }
 
 impl Gitea {
-    /// `None`, with a notice, if the program is not installed.
-    pub fn shared() -> Option<Arc<Self>> {
+    pub fn shared() -> Arc<Self> {
         static RUNNING: Mutex<Weak<Gitea>> = Mutex::new(Weak::new());
-        static NOTICE: Once = Once::new();
-        let path = std::env::var_os("PATH").unwrap_or_default();
-        let on_path = || {
-            std::env::split_paths(&path).map(|folder| folder.join("gitea")).find(|it| it.is_file())
-        };
-        let Some(program) = std::env::var_os(VARIABLE).map(PathBuf::from).or_else(on_path) else {
-            // The test harness hides what `eprintln!` prints.
-            let notice = format!(
-                "\nSKIPPED: the Gitea tests check nothing, as there is no `gitea` on PATH. To run \
-                 them: {VARIABLE}=$(.ci/install-gitea) cargo test\n"
-            );
-            NOTICE.call_once(|| std::io::stderr().write_all(notice.as_bytes()).unwrap());
-            return None;
-        };
+        let program = std::env::var_os("GIXEDIT_TEST_GITEA").expect("see .ci/install-gitea");
         let mut running = RUNNING.lock().unwrap_or_else(PoisonError::into_inner);
-        let gitea = running.upgrade().unwrap_or_else(|| Arc::new(Self::start(&program)));
+        let gitea = running.upgrade().unwrap_or_else(|| Arc::new(Self::start(program.as_ref())));
         *running = Arc::downgrade(&gitea);
-        Some(gitea)
+        gitea
     }
 
     fn start(program: &Path) -> Self {
