@@ -75,7 +75,7 @@ pub use format::{Format, Parser, Partial, PendingEdit, SafeEditFile, Stream};
 pub use git::{Branch, CheckedOut, Checkout, Committed, FileStatus, PathChange, Status};
 pub use id::FileId;
 pub use monitor::{Cancel, Progress, Stage};
-pub use plan::{Buffers, Plan, PlannedFile, Position, Splice};
+pub use plan::{Buffers, Part, Plan, PlannedFile, Position, Splice};
 pub use query::{
     Changes, Diff, EntryKind, FileMatches, FoundLine, List, Listed, Listing, Matches, Search,
     ViewOptions,

@@ -13,9 +13,18 @@ pub(crate) struct Policy {
     pub sensitive: Globs,
     /// Git and state folders that lie in the root under a name that does not give them away.
     pub protected: Vec<TreePath>,
+    /// The absolute path that stands for the root, without a slash at its end.
+    pub mount: Option<String>,
 }
 
 impl Policy {
+    /// The rest of a path that starts at the mount point.
+    pub fn below_mount<'a>(&self, path: &'a str) -> Option<&'a str> {
+        let rest = path.strip_prefix(self.mount.as_ref()?)?;
+        (path.starts_with('/') && (rest.is_empty() || rest.starts_with('/')))
+            .then(|| rest.trim_start_matches('/'))
+    }
+
     /// Refuses a path that no request may read or write.
     pub fn check(&self, path: &TreePath) -> Result<()> {
         if self.protected.iter().any(|folder| path == folder || path.is_inside(folder)) {

@@ -1,7 +1,7 @@
-//! Checkout and status in a large repository, against git in a twin of it.
+//! Checkout, status and search in a large repository, against git in a twin of it, and ripgrep.
 
 use std::cell::LazyCell;
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use crate::common::{GIXEDIT, Repository, is_measuring, timed};
 use crate::table::{Goal, compare};
@@ -50,7 +50,7 @@ pub fn rows() {
         let status = |repository: &Repository, program: &str, option: &str, expected: &str| {
             std::fs::write(repository.top().join("d0/untracked"), "").unwrap();
             let (start, output) =
-                (std::time::Instant::now(), repository.run(program, &["status", option], ""));
+                (Instant::now(), repository.run(program, &["status", option], ""));
             let elapsed = start.elapsed();
             assert!(output.ends_with(expected), "{output}");
             std::fs::remove_file(repository.top().join("d0/untracked")).unwrap();
@@ -64,6 +64,22 @@ pub fn rows() {
             move || status(theirs, "git", "--porcelain", "?? d0/untracked"),
         )
     });
+    if std::process::Command::new("rg").arg("--version").output().is_ok() {
+        compare("Search of 50,000 files: ripgrep", Goal::AsLong(1.2), 15, || {
+            let repository = &twins[0];
+            repository.git("checkout -q main", "");
+            let search = move |program: &str, arguments: &[&str]| {
+                let (start, output) = (Instant::now(), repository.run(program, arguments, ""));
+                let elapsed = start.elapsed();
+                assert_eq!(output.lines().count(), files / 1000, "{output}");
+                elapsed
+            };
+            (
+                move || search(GIXEDIT, &["search", "777 on main"]),
+                move || search("rg", &["--no-config", "-nF", "777 on main", "."]),
+            )
+        });
+    }
     compare("Checkout of 100 of 50,000 files: `git checkout`", Goal::AsFast(2.5), 31, || {
         sides("few")
     });

@@ -7,6 +7,7 @@ use std::time::Duration;
 use super::Engine;
 use crate::backend::Settings;
 use crate::backend::journaled::Journaled;
+use crate::error::refuse;
 use crate::policy::{Globs, Policy};
 #[cfg(feature = "fs")]
 use crate::sys::{fs::layout::Layout, store::MemoryStore};
@@ -32,6 +33,7 @@ pub struct Config {
     settings: Settings,
     deny: Vec<String>,
     sensitive: Vec<String>,
+    mount: Option<String>,
 }
 
 #[cfg(feature = "fs")]
@@ -100,6 +102,18 @@ impl Config {
         self
     }
 
+    /// Lets an absolute path such as `/` or `/repo` stand for the root, for a model that was told
+    /// of that one.
+    ///
+    /// ```
+    /// let engine = gixedit::Config::new().mount("/repo").in_memory([("a.py", "")])?;
+    /// assert_eq!(engine.resolve("/repo/a.py")?, "a.py");
+    /// # Ok::<(), gixedit::ToolError>(())
+    /// ```
+    pub fn mount(self, path: impl Into<String>) -> Self {
+        Self { mount: Some(path.into()), ..self }
+    }
+
     /// An engine on a map from paths to bytes, which touches no disk.
     pub fn in_memory<P: Into<String>, B: Into<Vec<u8>>>(
         self,
@@ -111,7 +125,11 @@ impl Config {
 
     fn policy(&self) -> Result<Policy> {
         let (deny, sensitive) = (Globs::new(&self.deny)?, Globs::new(&self.sensitive)?);
-        Ok(Policy { limits: self.settings.limits, deny, sensitive, protected: Vec::new() })
+        if let Some(mount) = self.mount.as_ref().filter(|mount| !mount.starts_with('/')) {
+            refuse!(Malformed, "the mount point {mount:?} must start with a slash");
+        }
+        let mount = self.mount.as_ref().map(|mount| mount.trim_end_matches('/').to_owned());
+        Ok(Policy { limits: self.settings.limits, deny, sensitive, protected: Vec::new(), mount })
     }
 }
 

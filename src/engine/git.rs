@@ -42,7 +42,17 @@ impl Engine {
         if asked.force && !self.local.settings.allow_force {
             refuse!(Denied, "the host does not allow `force`");
         }
-        self.work_tree()?.checkout(asked, &self.monitor)
+        let paths = asked.paths.iter().map(|path| self.unmounted(path)).collect();
+        self.work_tree()?.checkout(&Checkout { paths, ..asked.clone() }, &self.monitor)
+    }
+
+    /// A pathspec that starts at the mount point, as one from the current folder.
+    fn unmounted(&self, pathspec: &str) -> String {
+        let Some(from_root) = self.local.policy.below_mount(pathspec) else {
+            return pathspec.to_owned();
+        };
+        let depth = self.local.storage.current_folder().split_terminator('/').count();
+        format!("./{}{from_root}", "../".repeat(depth))
     }
 
     /// The local branches, sorted by name.
@@ -97,7 +107,8 @@ impl Engine {
     /// # Ok::<(), gixedit::ToolError>(())
     /// ```
     pub fn commit(&self, message: &str, paths: &[impl AsRef<str>]) -> Result<Committed> {
-        let paths: Vec<&str> = paths.iter().map(AsRef::as_ref).collect();
+        let paths = Vec::from_iter(paths.iter().map(|path| self.unmounted(path.as_ref())));
+        let paths = Vec::from_iter(paths.iter().map(String::as_str));
         if paths.is_empty() || paths.contains(&"") {
             refuse!(Malformed, "name the files to commit; `.` stands for all");
         }

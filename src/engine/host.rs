@@ -10,6 +10,24 @@ impl Engine {
         &self.local.settings
     }
 
+    pub(crate) fn mount(&self) -> Option<&str> {
+        self.local.policy.mount.as_deref()
+    }
+
+    /// Where a relative path starts, from the root.
+    pub(crate) fn current_folder(&self) -> String {
+        self.resolve(".").unwrap_or_default()
+    }
+
+    pub(crate) fn is_folder(&self, path: &str) -> bool {
+        let check = || {
+            let snapshot = self.snapshot(Access::DryRun).ok()?;
+            let mut overlay = self.overlay(snapshot.files().ok()?);
+            Some(overlay.kind_at(path).ok()?? == crate::tree::Kind::Folder)
+        };
+        check().unwrap_or(false)
+    }
+
     /// The text of the version `id` of a file, by its path from the root, if the history has it.
     pub(crate) fn version(&self, path: &str, id: &FileId) -> Option<String> {
         let (snapshot, path) = (self.snapshot(Access::DryRun).ok()?, TreePath::parse(path).ok()?);

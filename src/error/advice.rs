@@ -39,6 +39,26 @@ advice! {
     UseWholeFormat: "write such listings as whole files with the format `whole`",
     /// Do not read listings as whole files.
     AvoidWholeFormat: "do not ask for the format `whole`",
+    /// Replace a file that exists.
+    Overwrite: "set `force` to overwrite it",
+    /// Lift a guard's refusal.
+    Force: "set `force`",
+    /// Say which of several places is meant.
+    ChoosePlace: ", or set `occurrence`, `within` or `all`",
+    /// Retry with the file's own text.
+    SendNearest: "send `nearest.text` instead",
+    /// Retry with the corrected edit.
+    SendSuggestion: "send `suggestion`, which is the same change with the file's own context",
+    /// Read what changed in the file.
+    SeeDiff: "`data.diff` shows what changed",
+    /// Make a file that is missing.
+    CreateFile: "to make a new file, use `create`",
+    /// Add text without replacing any.
+    AddText: "`old` is empty; to add text use `insert`, `append` or `create`",
+    /// Write the bytes just as they are sent.
+    MatchExactly: "set `match` to `exact`",
+    /// Name a file's encoding.
+    SetEncoding: "set `encoding`",
 }
 
 impl Advice {

@@ -10,6 +10,7 @@ mod diff;
 mod encoding;
 mod hunk_header;
 mod input;
+mod instructions;
 mod json;
 mod label;
 mod markup;

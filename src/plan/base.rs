@@ -12,7 +12,7 @@ use crate::id::HashKind;
 use crate::path::TreePath;
 use crate::text::splice;
 use crate::tree::Blob;
-use crate::{Edit, FileId, How, Match, OnStale, Reason, Result, ToolError};
+use crate::{Advice, Edit, FileId, How, Match, OnStale, Reason, Result, ToolError};
 
 /// The earlier versions of files that can still be had.
 pub(crate) trait History {
@@ -117,9 +117,9 @@ impl Planner<'_> {
             .filter(|_| is_shown)
             .map(|(read, present)| changes(path, read, &present.bytes));
         let advice = if diff.is_some() {
-            "`data.diff` shows what changed; send the edit again for the present version"
+            format!("{}; send the edit again for the present version", Advice::SeeDiff)
         } else {
-            "view it again"
+            "view it again".to_owned()
         };
         let error = ToolError::new(
             Reason::Stale,
@@ -183,7 +183,8 @@ pub(super) fn explain_miss(
         .take(6)
         .map(|line| format!("`{}`", crate::text::clip(line.as_bytes(), 80)))
         .collect();
-    let more = if changed.len() > shown.len() { " and more (see `data.diff`)" } else { "" };
+    let more = format!(" and more ({})", Advice::SeeDiff);
+    let more = if changed.len() > shown.len() { &more } else { "" };
     let message = format!(
         "{}. It does match the earlier version {:.10}, since which the file changed: {}{more}",
         miss.message(),

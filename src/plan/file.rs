@@ -88,6 +88,14 @@ impl PlannedFile {
         Self { is_sensitive: self.is_sensitive, charset: self.charset, ..file }
     }
 
+    /// The same file with only the splices at these indexes, which must be in order.
+    pub(super) fn only(&self, splices: impl IntoIterator<Item = usize>) -> Self {
+        let splices = splices.into_iter().map(|index| self.splices[index].clone()).collect();
+        let (after, before) = (self.mode.map(|mode| (mode, splices)), self.before.clone());
+        let file = Self::new(self.path.clone(), self.from.clone(), before, after, self.hash_kind);
+        Self { is_sensitive: self.is_sensitive, charset: self.charset, ..file }
+    }
+
     /// The same change, with its paths taken as starting at `folder`.
     pub(crate) fn below(&self, folder: &TreePath) -> Self {
         let from = self.from.as_ref().map(|from| folder.then(from));

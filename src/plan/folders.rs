@@ -2,10 +2,10 @@
 
 use super::planner::Planner;
 use super::resolve::{LastLink, Resolved, not_a_file};
-use crate::Result;
 use crate::error::refuse;
 use crate::path::TreePath;
 use crate::tree::Kind;
+use crate::{Advice, Result};
 
 /// All that is in a folder, at any depth.
 #[derive(Default)]
@@ -57,8 +57,9 @@ impl Planner<'_> {
             refuse!(
                 Exists,
                 "{name} already exists; `to` is the folder's new path, so to move it there add \
-                 `/{}`, or to merge the two set `force`",
-                from.name()
+                 `/{}`, or to merge the two {}",
+                from.name(),
+                Advice::Force
             );
         } else if to.kind.is_none() {
             self.check_new_name(&to)?;

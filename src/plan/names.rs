@@ -6,7 +6,7 @@ use crate::path::TreePath;
 use crate::request::Evidence;
 use crate::text::lines::Lines;
 use crate::tree::Kind;
-use crate::{Reason, Result, ToolError};
+use crate::{Advice, Reason, Result, ToolError};
 
 /// The pairs of characters that models wrap around a path.
 const WRAPPERS: [(char, char); 6] =
@@ -71,9 +71,9 @@ impl Planner<'_> {
             None => "give the path from the current folder. If".to_owned(),
         };
         let message = format!(
-            "{:?} would be a new file, but it {problem}; {advice} the name is really meant, set \
-             `force`",
-            path.as_str()
+            "{:?} would be a new file, but it {problem}; {advice} the name is really meant, {}",
+            path.as_str(),
+            Advice::Force
         );
         Err(ToolError::new(Reason::Malformed, message).with_similar(Vec::from_iter(likely)))
     }
@@ -116,14 +116,16 @@ fn flaw(path: &str) -> Option<Flaw> {
         let path = path.strip_suffix("\\n").unwrap_or(path);
         return found("holds a backslash", path.replace('\\', "/").trim_start_matches("./"));
     }
-    if let Some(bare) = without_decoration(path) {
+    let ends_a_sentence = path.contains(' ') && path.ends_with(['.', '!']);
+    if let Some(bare) = without_decoration(path).filter(|_| !ends_a_sentence) {
         return found("holds marks or a remark beside the path", bare);
     }
     let starts_with =
         |lead: &&&str| path.get(..lead.len()).is_some_and(|start| start.eq_ignore_ascii_case(lead));
     let words = || path.split(' ');
     // A title without an extension, or `Create src/a.py`, perhaps with `the file` between them.
-    let is_sentence = (path.contains(' ') && path.ends_with(['.', ':', '!']))
+    let is_sentence = ends_a_sentence
+        || (path.contains(' ') && path.ends_with(':'))
         || path.ends_with(['：', '。'])
         || (first != path && first.split(' ').count() > 4)
         || (!name.contains('.') && name.split(' ').count() > 3)

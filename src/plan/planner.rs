@@ -20,7 +20,7 @@ use crate::text::file_type::FileType;
 use crate::text::lines::Lines;
 use crate::tree::{Kind, Mode};
 use crate::{
-    Edit, How, Hunk, HunkStyle, Match, Matching, Reason, Request, Result, Stage, ToolError,
+    Advice, Edit, How, Hunk, HunkStyle, Match, Matching, Reason, Request, Result, Stage, ToolError,
 };
 
 /// After this many failed edits, the rest are not tried.
@@ -202,7 +202,8 @@ impl<'a> Planner<'a> {
                 refuse!(
                     Exists,
                     "the file is not empty, so an empty SEARCH could mean to append or to \
-                     overwrite; quote the lines to change, or set `force` to overwrite"
+                     overwrite; quote the lines to change, or {}",
+                    Advice::Overwrite
                 );
             }
             whole::overwrite(&mut draft.document, options, content, is_empty)
@@ -306,10 +307,7 @@ impl<'a> Planner<'a> {
         }
         match resolved.kind {
             Some(Kind::File | Kind::Link) if !self.request.force.exists => {
-                refuse!(
-                    Exists,
-                    "{path} already exists; edit it instead, or set `force` to overwrite it"
-                )
+                refuse!(Exists, "{path} already exists; edit it instead, or {}", Advice::Overwrite)
             }
             Some(Kind::Folder) if !path.is_root() && self.overlay.is_emptied(path)? => {}
             Some(Kind::Folder) if !path.is_root() => {

@@ -10,7 +10,7 @@ use crate::error::refuse;
 use crate::locate::regex::Substitution;
 use crate::path::TreePath;
 use crate::tree::Kind;
-use crate::{Edit, Reason, Replace, ReplaceInFiles, Result, ToolError};
+use crate::{Advice, Edit, Reason, Replace, ReplaceInFiles, Result, ToolError};
 
 /// How many files a refusal's message gives the count of.
 const MAX_NAMED: usize = 20;
@@ -90,7 +90,8 @@ impl Planner<'_> {
             refuse!(
                 AlreadyApplied,
                 "each occurrence of the old text is part of the new text, so this edit seems to be \
-                 applied; to apply it again, set `force`"
+                 applied; to apply it again, {}",
+                Advice::Force
             );
         }
         Ok(())

@@ -10,7 +10,7 @@ use crate::edit::Bytes;
 use crate::error::refuse;
 use crate::path::TreePath;
 use crate::tree::Kind;
-use crate::{Reason, Result, ToolError};
+use crate::{Advice, Reason, Result, ToolError};
 
 const MAX_PATH_BYTES: usize = 4096;
 const MAX_LINKS: usize = 40;
@@ -71,7 +71,10 @@ impl Overlay<'_> {
         if given == "~" || with_slashes(given).starts_with("~/") {
             refuse!(OutsideRoot, "{given} starts at the home folder; use a path inside the root");
         }
-        self.resolve_from(self.tree.current_folder(), given, last_link)
+        match self.policy.below_mount(given) {
+            Some(from_root) => self.resolve_from("", from_root, last_link),
+            None => self.resolve_from(self.tree.current_folder(), given, last_link),
+        }
     }
 
     /// The file or folder that a request's path means, whether or not it exists.
@@ -79,6 +82,12 @@ impl Overlay<'_> {
         let given =
             Some(given.trim_end_matches('/')).filter(|given| !given.is_empty()).unwrap_or(given);
         Ok(self.resolve(given, LastLink::Follow)?.path)
+    }
+
+    /// What is at a request's path, with links followed.
+    #[cfg(feature = "tools")]
+    pub fn kind_at(&mut self, given: &str) -> Result<Option<Kind>> {
+        Ok(self.resolve(given, LastLink::Follow)?.kind)
     }
 
     pub(super) fn resolve_from(
@@ -179,7 +188,7 @@ impl Overlay<'_> {
         match resolved.kind {
             Some(Kind::File | Kind::Link) => Ok(resolved),
             Some(other) => Err(not_a_file(&resolved.path, other)),
-            None => Err(self.missing(&resolved.path, "to make a new file, use `create`")),
+            None => Err(self.missing(&resolved.path, &Advice::CreateFile.to_string())),
         }
     }
 

@@ -44,6 +44,14 @@ impl ViewOptions {
         Self::default()
     }
 
+    /// The first and last line as counted from the start, in a text of so many lines.
+    pub(crate) fn numbers(&self, total_lines: usize) -> [usize; 2] {
+        self.lines.map(|line| {
+            let distance = usize::try_from(line.unsigned_abs()).unwrap_or(usize::MAX);
+            if line < 0 { total_lines.saturating_sub(distance) + 1 } else { distance }
+        })
+    }
+
     /// Cuts the lines out of the `bytes` that `tree` has at `path`.
     pub(crate) fn run(&self, tree: &dyn Tree, path: &TreePath, bytes: &[u8]) -> Result<View> {
         let charset = Charset::of(bytes, || tree.attributes(path).encoding);
@@ -53,10 +61,7 @@ impl ViewOptions {
         let decoded = charset.decode(bytes);
         let text = Lines::of_file(decoded.as_bytes());
         let total_lines = text.count();
-        let [first, last] = self.lines.map(|line| {
-            let distance = usize::try_from(line.unsigned_abs()).unwrap_or(usize::MAX);
-            if line < 0 { total_lines.saturating_sub(distance) + 1 } else { distance }
-        });
+        let [first, last] = self.numbers(total_lines);
         if first == 0 || first > last || first > total_lines.max(1) {
             let message = format!(
                 "the range must start at a line from 1 to {total_lines}, and not end before it"

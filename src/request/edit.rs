@@ -234,7 +234,7 @@ pub struct Replace {
     /// The text to put there.
     pub new: Text,
     /// Replace every occurrence, from left to right and without overlap.
-    #[serde(default, skip_serializing_if = "is_default")]
+    #[serde(default, alias = "replace_all", skip_serializing_if = "is_default")]
     pub all: bool,
     /// Replace only this occurrence, counted from 1.
     #[serde(default, skip_serializing_if = "is_default")]

@@ -2,7 +2,7 @@
 
 use super::{CellEdit, CellMode, Edit, Hunk, HunkStyle, Replace, Request, Sides};
 use crate::error::refuse;
-use crate::{Reason, Result, ToolError};
+use crate::{Advice, Reason, Result, ToolError};
 
 /// The sizes past which the answer is a quick `too_large`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, serde::Serialize, serde::Deserialize)]
@@ -130,7 +130,7 @@ fn validate_cell(edit: &CellEdit) -> Result<()> {
 
 fn validate_replace(replace: &Replace) -> Result<()> {
     if replace.old.is_empty() {
-        refuse!(Malformed, "`old` is empty; to add text use `insert`, `append` or `create`");
+        refuse!(Malformed, "{}", Advice::AddText);
     }
     let choices = [replace.all, replace.occurrence.is_some(), replace.first.is_some()];
     if choices.into_iter().filter(|&chosen| chosen).count() > 1 {

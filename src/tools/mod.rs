@@ -5,26 +5,24 @@
 //! use serde_json::json;
 //!
 //! let engine = gixedit::Engine::in_memory([("a.py", "x = 1\n")])?;
-//! let mut session = Session::new(engine, Toolset::Full);
+//! let mut session = Session::new(engine, Toolset::Agent);
 //! for tool in session.tools() {
 //!     println!("{}: {}\n{}", tool.name, tool.description, tool.input_schema);
 //! }
-//! let output = session.call("view", json!({"path": "a.py"}));
+//! let output = session.call("read", json!({"path": "a.py"}));
 //! assert!(output.text.ends_with("1: x = 1") && output.error.is_none());
 //! # Ok::<(), gixedit::ToolError>(())
 //! ```
 
-mod full;
-#[cfg(feature = "git")]
-mod git;
-mod history;
 mod memory;
 mod output;
-mod reservations;
+mod render;
 mod schema;
 mod session;
+mod sets;
 mod table;
 
 pub use output::Output;
 pub use session::Session;
-pub use table::{Effect, Tool, Toolset};
+pub use sets::Toolset;
+pub use table::{Effect, Tool};

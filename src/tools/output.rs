@@ -3,6 +3,7 @@
 use serde::Serialize;
 use serde_json::Value;
 
+use super::render::MAX_CHARS;
 use crate::{Result, ToolError};
 
 /// How many bytes of JSON a result's text may have, and its structured form too. Both together
@@ -30,14 +31,23 @@ impl From<ToolError> for Output {
 }
 
 impl Output {
-    pub(super) fn new(
-        mut text: String,
-        warnings: &[String],
-        json: &impl Serialize,
-    ) -> Result<Self> {
-        text.extend(warnings.iter().map(|warning| format!("\nWarning: {warning}")));
+    pub(super) fn new(text: String, warnings: &[String], json: &impl Serialize) -> Result<Self> {
         let structured = serde_json::to_value(json).map_err(|error| ToolError::wrap(&error))?;
-        Ok(Self { text, structured: Some(structured), error: None })
+        Ok(Self { structured: Some(structured), ..Self::plain(text, warnings) })
+    }
+
+    pub(super) fn plain(mut text: String, warnings: &[String]) -> Self {
+        text.extend(warnings.iter().map(|warning| format!("\nWarning: {warning}")));
+        Self { text, structured: None, error: None }
+    }
+
+    /// Drops the structured form, and cuts a text that no paging has kept within [`MAX_CHARS`].
+    pub(super) fn into_text_only(mut self) -> Self {
+        if self.text.chars().nth(MAX_CHARS).is_some() {
+            self.text = self.text.chars().take(MAX_CHARS - 2 * CLIPPED.len()).collect();
+            self.text += &format!("…\nWarning: {CLIPPED}");
+        }
+        Self { structured: None, ..self }
     }
 
     /// Cuts each form down to [`MAX_BYTES`], and says so in it.

@@ -34,3 +34,36 @@ fn simplify(schema: &mut Schema) {
         None => schema.extend([("anyOf".into(), choices.into())]),
     }
 }
+
+/// Only the keywords that every maker's API takes.
+///
+/// OpenAI's strict mode makes each argument required, and Gemini has no type that includes null.
+/// So where an optional argument has an empty value, that must mean the same as leaving it out.
+pub fn plain<T: JsonSchema>() -> Value {
+    let mut schema = of::<T>();
+    let has_arguments = schema["properties"].as_object().is_some_and(|it| !it.is_empty());
+    make_plain(&mut schema);
+    if !has_arguments {
+        // Strict mode takes an object without properties as open to any.
+        schema["additionalProperties"] = false.into();
+    }
+    schema
+}
+
+fn make_plain(schema: &mut Value) {
+    const KEPT: [&str; 6] = ["type", "description", "enum", "items", "properties", "required"];
+    let Some(keywords) = schema.as_object_mut() else { return };
+    if let Some(Value::Object(not_null)) = keywords.get("anyOf").map(|choices| choices[0].clone()) {
+        not_null.into_iter().for_each(|(key, value)| _ = keywords.entry(key).or_insert(value));
+    }
+    keywords.retain(|key, _| KEPT.contains(&key.as_str()));
+    for (key, value) in keywords {
+        match (key.as_str(), &mut *value) {
+            ("type", Value::Array(types)) => *value = types[0].take(),
+            ("enum", Value::Array(names)) => names.retain(|name| !name.is_null()),
+            ("items", items) => make_plain(items),
+            ("properties", Value::Object(known)) => known.values_mut().for_each(make_plain),
+            _ => {}
+        }
+    }
+}

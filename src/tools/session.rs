@@ -4,11 +4,12 @@ use std::panic::{AssertUnwindSafe, catch_unwind};
 
 use serde_json::Value;
 
-use super::memory::Memory;
-use super::table::{Arguments, Spec};
+use super::memory::{Memory, OnShift};
+use super::render::{self, Paths};
+use super::table::{Arguments, Spec, unquote};
 use super::{Effect, Output, Tool, Toolset};
 use crate::error::refuse;
-use crate::{Cancel, Engine, Reason, Result, ToolError};
+use crate::{Cancel, Check, Engine, Force, Reason, Request, Result, ToolError};
 
 /// Runs one model's tool calls, and remembers which version of each file the model has seen.
 ///
@@ -19,7 +20,8 @@ use crate::{Cancel, Engine, Reason, Result, ToolError};
 pub struct Session {
     pub(super) engine: Engine,
     pub(super) memory: Memory,
-    toolset: Toolset,
+    pub(super) paths: Paths,
+    pub(super) toolset: Toolset,
     /// The only tools on offer, if the host has named some.
     names: Option<Vec<String>>,
 }
@@ -27,7 +29,7 @@ pub struct Session {
 impl Session {
     /// Starts a session in which nothing has been seen yet.
     pub fn new(engine: Engine, toolset: Toolset) -> Self {
-        Self { engine, memory: Memory::default(), toolset, names: None }
+        Self { paths: Paths::of(&engine), engine, memory: Memory::default(), toolset, names: None }
     }
 
     /// Offers only the tools with these names. Calling another is `denied`.
@@ -61,6 +63,9 @@ impl Session {
         let mut text = "Edits land all or nothing, and can be undone. A refusal changes nothing, \
                         and says how to succeed."
             .to_owned();
+        if let Some(mount) = self.engine.mount() {
+            text += &format!(" The project is at {mount}/.");
+        }
         if let Some(agent) = &self.engine.settings().agent {
             text += &format!(" Other agents may work in this tree; they know you as {agent}.");
         }
@@ -72,19 +77,46 @@ impl Session {
     /// A failure is an [`Output`] too, since the model has to read it.
     pub fn call(&mut self, name: &str, arguments: Value) -> Output {
         let result = self.find(name).and_then(|spec| self.run(spec, arguments));
-        result.map_or_else(Output::from, Output::clipped)
+        self.output(name, result)
     }
 
     /// Like [`call`](Self::call), but `cancel` can stop it from another thread.
     pub fn call_with_cancel(&mut self, name: &str, arguments: Value, cancel: &Cancel) -> Output {
         if cancel.is_cancelled() {
-            return ToolError::new(Reason::Cancelled, "the call was cancelled").into();
+            let error = ToolError::new(Reason::Cancelled, "the call was cancelled");
+            return self.output(name, Err(error));
         }
         let watched = self.engine.with_cancel(cancel);
         let engine = std::mem::replace(&mut self.engine, watched);
         let output = self.call(name, arguments);
         self.engine = engine;
         output
+    }
+
+    /// Applies `request` as every set but `full` does, and shows the changed lines.
+    pub(super) fn edit(&mut self, mut request: Request) -> Result<Output> {
+        if request.force != Force::default() {
+            refuse!(Denied, "this tool cannot lift a guard; send only the edits");
+        }
+        if cfg!(feature = "syntax") && request.check == Check::Off {
+            request.check = Check::Warn;
+        }
+        let receipt = self.memory.apply(&self.engine, request, OnShift::TakePresentNumbers)?;
+        Ok(render::edited(self, &receipt))
+    }
+
+    /// Puts the result of the tool `name` in the set's form.
+    fn output(&self, name: &str, result: Result<Output>) -> Output {
+        let words = |advice| self.toolset.words(name, advice);
+        match result {
+            _ if self.toolset == Toolset::Full => result.map_or_else(Output::from, Output::clipped),
+            Ok(output) => output.into_text_only(),
+            Err(error) => {
+                let text = render::refusal(&error, words);
+                Output { text, structured: None, error: Some(error.reworded(words)) }
+                    .into_text_only()
+            }
+        }
     }
 
     fn run(&mut self, spec: &Spec, arguments: Value) -> Result<Output> {
@@ -98,7 +130,11 @@ impl Session {
             _ => refuse!(Malformed, "`arguments` must be an object"),
         };
         arguments.retain(|_, value| !value.is_null());
-        let can_view = self.offered().any(|spec| spec.name == "view");
+        if self.toolset != Toolset::Full {
+            unquote(&mut arguments, &(spec.schema)());
+        }
+        let can_view = self.toolset == Toolset::TextEditor
+            || self.offered().any(|spec| matches!(spec.name, "view" | "read" | "Read"));
         self.memory.client_can_view = can_view;
         // A panic's words may quote a sensitive file, so they go to standard error alone.
         catch_unwind(AssertUnwindSafe(|| (spec.run)(self, arguments))).unwrap_or_else(|_| {
@@ -119,7 +155,9 @@ impl Session {
     }
 
     fn objection(&self, spec: &Spec) -> Option<Reason> {
-        if self.engine.settings().read_only && spec.effect != Effect::Reads {
+        // The text editor's one tool also views, and the engine refuses its other commands.
+        let can_read = spec.effect == Effect::Reads || self.toolset == Toolset::TextEditor;
+        if self.engine.settings().read_only && !can_read {
             return Some(Reason::ReadOnly);
         }
         let is_left_out = |names: &Vec<String>| !names.iter().any(|name| name == spec.name);

@@ -1,43 +1,11 @@
-//! What a tool is, and which tools each set has.
+//! What a tool is, and how its arguments are read.
 
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 
-#[cfg(feature = "git")]
-use super::git;
-use super::{Output, Session, full, history, reservations};
+use super::{Output, Session};
 use crate::{Reason, Result, ToolError};
-
-/// A set of tools, with its own names, schemas and wording.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(rename_all = "kebab-case")]
-#[non_exhaustive]
-pub enum Toolset {
-    /// Every call of the engine, with the JSON of the matching command in each result.
-    #[default]
-    Full,
-}
-
-crate::request::from_json_name!(Toolset);
-
-impl Toolset {
-    pub(super) fn specs(self) -> impl Iterator<Item = &'static Spec> {
-        #[cfg(feature = "git")]
-        const GIT: &[Spec] = &[git::CHECKOUT, git::NEW_BRANCH, git::STATUS, git::COMMIT];
-        #[cfg(not(feature = "git"))]
-        const GIT: &[Spec] = &[];
-        let groups: &[&[Spec]] = match self {
-            Self::Full => &[
-                &[full::VIEW, full::EDIT, full::APPLY_PATCH, full::SAFE_EDIT_FILE],
-                &[history::UNDO, history::HISTORY],
-                GIT,
-                &[reservations::RESERVE, reservations::RELEASE, reservations::CONFLICTS],
-            ],
-        };
-        groups.iter().copied().flatten()
-    }
-}
 
 /// What a model is told about one tool.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize)]
@@ -82,4 +50,20 @@ pub(super) fn read<T: DeserializeOwned>(arguments: Arguments) -> Result<T> {
     serde_path_to_error::deserialize(Value::Object(arguments)).map_err(|error| {
         ToolError::new(Reason::Malformed, error.to_string().replace("usize", "a whole number"))
     })
+}
+
+/// Reads `"10"`, `"true"` and `"[1, 5]"` as meant, where `schema` asks for another type than text.
+pub(super) fn unquote(arguments: &mut Arguments, schema: &Value) {
+    for (name, value) in arguments {
+        let is_wanted = |meant: &Value| match schema["properties"][name]["type"].as_str() {
+            Some("integer") => meant.is_number(),
+            Some("boolean") => meant.is_boolean(),
+            Some("array") => meant.as_array().is_some_and(|it| it.iter().all(Value::is_number)),
+            _ => false,
+        };
+        let short = value.as_str().filter(|text| text.len() <= 64).map(str::to_ascii_lowercase);
+        if let Some(meant) = short.and_then(|it| serde_json::from_str(&it).ok()).filter(is_wanted) {
+            *value = meant;
+        }
+    }
 }

@@ -9,6 +9,8 @@
 mod agents;
 mod cases;
 #[cfg(feature = "cli")]
+mod choosing;
+#[cfg(feature = "cli")]
 mod cli;
 mod flaws;
 #[cfg(feature = "cli")]

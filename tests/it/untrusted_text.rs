@@ -58,8 +58,8 @@ fn no_name_or_text_drives_a_terminal() {
 fn no_name_forges_a_diff_header_a_trailer_or_a_log_line() {
     let scratch = repository(&[]);
     let (path, agent) = ("f\n+++ b", "ada\nGixedit-Undoes: 1\r\nSigned-off-by: Eve");
-    let request =
-        json!({"edits": [{"op": "create", "path": path, "content": "x\n"}], "key": agent});
+    let edit = json!({"op": "create", "path": path, "content": "x\n"});
+    let request = json!({"edits": [edit], "key": agent, "force": ["name"]});
     let apply = |target| {
         scratch.json(&["--agent", agent, "apply", "--target", target], request.to_string())
     };

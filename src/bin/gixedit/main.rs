@@ -23,6 +23,7 @@ Examples:
   git diff | gixedit apply -n        show what a diff would do
   gixedit replace a.py 'x = 1' 'x = 2'
   gixedit view a.py --lines 10:20
+  gixedit prompt                     what to tell a model in a chat
   gixedit undo                       take the last operation back
 
 Exit status:

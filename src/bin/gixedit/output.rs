@@ -4,7 +4,7 @@ use std::borrow::Cow;
 use std::io::{self, BufWriter, IsTerminal, Write};
 
 use anstyle::{AnsiColor, Style};
-use gixedit::{Advice, ToolError};
+use gixedit::{Advice, Nearest, Reason, ToolError};
 use serde::Serialize;
 
 pub const PLAIN: Style = Style::new();
@@ -52,7 +52,7 @@ pub struct Console {
 }
 
 impl Console {
-    fn new() -> Self {
+    pub fn new() -> Self {
         Self { out: Stream::new(io::stdout().lock()), err: Stream::new(io::stderr().lock()) }
     }
 
@@ -60,6 +60,13 @@ impl Console {
     pub fn remark(&mut self, style: Style, text: &str) -> io::Result<()> {
         self.out.raw.flush()?;
         self.err.line(style, &printable(text))?;
+        self.err.raw.flush()
+    }
+
+    /// Shows a diff and a question on standard error, which leaves standard output to the result.
+    pub fn ask(&mut self, diff: &str, question: &str) -> io::Result<()> {
+        self.err.diff(diff)?;
+        self.err.write(BOLD, question)?;
         self.err.raw.flush()
     }
 
@@ -164,23 +171,39 @@ pub fn advice(advice: Advice) -> Option<&'static str> {
     })
 }
 
+/// A person has no request's fields to set, and sees no JSON.
+fn advice_for_people(advice: Advice) -> Option<&'static str> {
+    Some(match advice {
+        Advice::Force => "use --force",
+        Advice::ChoosePlace => ", or to change them all, use `gixedit replace --all`",
+        Advice::SendNearest => "make the edit quote it as it stands below",
+        Advice::SendSuggestion => "make the edit quote the file's own lines, as they stand below",
+        Advice::SeeDiff => "the diff below shows what changed",
+        Advice::CreateFile => "check the path, and the folder that you are in",
+        Advice::MatchExactly => "use --match exact",
+        Advice::SetEncoding => "give --encoding",
+        Advice::ReadTheLog => "`gixedit log` lists them",
+        _ => return None,
+    })
+}
+
 impl Show for ToolError {
     fn show(&self, console: &mut Console) -> io::Result<()> {
         let stderr = &mut console.err;
         for error in std::iter::once(self).chain(self.details().more.iter().flatten()) {
-            stderr.line(RED, &printable(&error.to_string()))?;
-            if let Some(nearest) = error.nearest() {
-                stderr.line(
-                    DIM,
-                    &format!("nearest.text (lines {}-{}):", nearest.lines[0], nearest.lines[1]),
-                )?;
-                nearest.text.lines().try_for_each(|line| stderr.line(PLAIN, line))?;
-            } else if let Some(preview) =
-                error.details().preview.as_ref().filter(|preview| !preview.is_empty())
-            {
-                stderr.line(DIM, "The file starts:")?;
+            let message =
+                Advice::reword(&error.to_string(), |it| advice(it).or(advice_for_people(it)));
+            stderr.line(RED, &printable(&message))?;
+            let preview = error.details().preview.as_ref().filter(|preview| !preview.is_empty());
+            if let Some(Nearest { lines: [first, last], text, .. }) = error.nearest() {
+                stderr.line(DIM, &format!("The file has, at lines {first}-{last}:"))?;
+                text.lines().try_for_each(|line| stderr.line(PLAIN, line))?;
+            } else if let Some(preview) = preview {
+                let is_ambiguous = error.reason() == Reason::Ambiguous;
+                stderr.line(DIM, if is_ambiguous { "The places:" } else { "The file starts:" })?;
                 stderr.line(PLAIN, preview)?;
             }
+            stderr.diff(error.details().diff.as_deref().unwrap_or_default())?;
         }
         Ok(())
     }

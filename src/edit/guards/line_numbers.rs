@@ -3,12 +3,12 @@
 use std::collections::HashSet;
 
 use super::Change;
-use crate::Result;
 use crate::error::refuse;
 use crate::locate::gutter::{SEPARATORS, split};
 use crate::text::clip;
 use crate::text::file_type::FileType;
 use crate::text::lines::{Line, Lines};
+use crate::{Advice, Result};
 
 /// Only this many lines at the start of a text are examined.
 const SAMPLE: usize = 200;
@@ -87,8 +87,9 @@ pub(super) fn check(file: Lines<'_>, change: &Change<'_>, file_type: FileType) -
         refuse!(
             Placeholder,
             "the new text has a viewer's line numbers, as in `{}`, which would be written into \
-             the file; send it without them, or set `force` if they are meant",
-            clip(gutter.first.body(), 60)
+             the file; send it without them, or {} if they are meant",
+            clip(gutter.first.body(), 60),
+            Advice::Force
         );
     }
     Ok(())

@@ -7,11 +7,11 @@ use memchr::memmem;
 
 use super::Change;
 use super::notes::{MAX_BYTES, placeholder_in};
-use crate::Result;
 use crate::error::refuse;
 use crate::text::clip;
 use crate::text::file_type::FileType;
 use crate::text::lines::{Line, Lines};
+use crate::{Advice, Result};
 
 /// How many bytes around the changes are enough to see a placeholder's neighbouring lines.
 const MARGIN: usize = 512;
@@ -64,8 +64,9 @@ pub(super) fn check<'a>(
             refuse!(
                 Placeholder,
                 "the edit removes lines and adds the placeholder `{}`, which would replace real \
-                 text; write that text out or edit only what changes, or set `force` if it is meant",
-                clip(placeholder, MAX_BYTES)
+                 text; write that text out or edit only what changes, or {} if it is meant",
+                clip(placeholder, MAX_BYTES),
+                Advice::Force
             );
         }
     }

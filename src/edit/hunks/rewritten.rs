@@ -3,10 +3,10 @@
 use std::collections::HashSet;
 
 use super::HunkQuery;
-use crate::Result;
 use crate::edit::context::EditContext;
 use crate::error::refuse;
 use crate::text::lines::Lines;
+use crate::{Advice, Result};
 
 /// Refuses if `hunk`, which has no old lines and goes at `offset`, would double much of the file.
 pub(super) fn check(context: &EditContext<'_>, hunk: &HunkQuery<'_>, offset: usize) -> Result<()> {
@@ -28,9 +28,10 @@ pub(super) fn check(context: &EditContext<'_>, hunk: &HunkQuery<'_>, offset: usi
         refuse!(
             AlreadyApplied,
             "hunk {} only adds lines, and {shared} of the file's {total} are among them, so it \
-             seems to be a new version of the whole file; to replace the file, use `write` or \
-             list the old lines with `-`, or set `force` to add these lines all the same",
-            hunk.index + 1
+             seems to be a new version of the whole file; to replace the file, write it whole \
+             or list the old lines with `-`, or {} to add these lines all the same",
+            hunk.index + 1,
+            Advice::Force
         );
     }
     Ok(())

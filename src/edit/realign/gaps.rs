@@ -72,7 +72,12 @@ pub(super) fn place(
     let splices = splices.concat();
     // Two pieces may both have claimed the blank lines between them.
     let are_apart = splices.array_windows().all(|[a, b]| a.range.end <= b.range.start);
-    are_apart.then_some(Attempt::Placed(Realigned { range, how: How::Gaps, splices, warning: None }))
+    are_apart.then_some(Attempt::Placed(Realigned {
+        range,
+        how: How::Gaps,
+        splices,
+        warning: None,
+    }))
 }
 
 /// The lines between two gaps.

@@ -10,7 +10,7 @@ use crate::locate::layout::{Block, KeyedLines, OpenEnds};
 use crate::locate::{Numbering, Query, Tier, difference, nearest};
 use crate::text::floor_char_boundary;
 use crate::text::lines::{Line, Lines};
-use crate::{Nearest, Reason, ToolError};
+use crate::{Advice, Nearest, Reason, ToolError};
 
 const MAX_NEAREST_BYTES: usize = 8 * 1024;
 /// A new text this long is unlikely to be in the file by chance.
@@ -105,9 +105,9 @@ fn advice(context: &EditContext<'_>, nearest: Option<&Nearest>, has_suggestion: 
         };
     };
     let retry = match (has_suggestion, clipped) {
-        (true, _) => "send `suggestion`, which is the same change with the file's own context",
-        (_, true) => "view those lines and send them as they are",
-        _ => "send `nearest.text` instead",
+        (true, _) => Advice::SendSuggestion.to_string(),
+        (_, true) => "view those lines and send them as they are".to_owned(),
+        _ => Advice::SendNearest.to_string(),
     };
     let lines =
         if first == last { format!("line {first}") } else { format!("lines {first}-{last}") };

@@ -14,7 +14,7 @@ pub(super) use miss::{Miss, missed, only_place_of_new};
 use super::context::{EditContext, FileOptions};
 use super::document::Document;
 use crate::text::preview::{PREVIEW_LINES, numbered};
-use crate::{Reason, ToolError};
+use crate::{Advice, Reason, ToolError};
 
 pub(super) fn with_preview(
     error: ToolError,
@@ -55,8 +55,9 @@ pub(super) fn unencodable(character: char, encoding: &'static Encoding) -> ToolE
 
 pub(super) fn unknown_encoding(guess: &'static Encoding) -> String {
     format!(
-        "the file is not valid UTF-8, so text that is not ASCII needs its encoding: set \
-         `encoding` (it looks like {})",
+        "the file is not valid UTF-8, so text that is not ASCII needs its encoding: {} \
+         (it looks like {})",
+        Advice::SetEncoding,
         guess.name()
     )
 }
@@ -65,8 +66,9 @@ pub(super) fn already_applied(context: &EditContext<'_>, range: &Range<usize>) -
     let lines = context.document.line_span(range);
     let message = format!(
         "the file already reads as the new text at line {}, so this edit seems to be applied; to \
-         apply it again, set `force`",
-        lines[0]
+         apply it again, {}",
+        lines[0],
+        Advice::Force
     );
     ToolError::new(Reason::AlreadyApplied, message).with_lines(lines)
 }

@@ -4,10 +4,7 @@ use std::ops::Range;
 
 use crate::edit::context::EditContext;
 use crate::edit::refusal::{MAX_CANDIDATES, ambiguous, with_preview};
-use crate::{Reason, Replace, Result, ToolError};
-
-const HOW_TO_CHOOSE: &str =
-    "add neighbouring lines to the old text, or set `occurrence`, `within` or `all`";
+use crate::{Advice, Reason, Replace, Result, ToolError};
 
 /// The matches that the edit's fields select. There is at least one to choose from.
 pub(super) fn choose<T>(
@@ -61,7 +58,10 @@ pub(super) fn choose<T>(
     }
     match on_hinted_line.len() {
         1 => Ok(on_hinted_line),
-        _ => Err(ambiguous(context, "the old text", ranges.into_iter(), HOW_TO_CHOOSE)),
+        _ => {
+            let remedy = format!("add neighbouring lines to the old text{}", Advice::ChoosePlace);
+            Err(ambiguous(context, "the old text", ranges.into_iter(), &remedy))
+        }
     }
 }
 

@@ -18,7 +18,7 @@ use crate::locate::{Found, Numbering, Query, Tier};
 use crate::text::charset::{BINARY_PROBE, has_early_nul, is_utf16};
 use crate::text::lines::Lines;
 use crate::text::splice::{self, Splice};
-use crate::{How, Replace, Result};
+use crate::{Advice, How, Replace, Result};
 use choice::choose;
 
 pub(super) fn place(context: &EditContext<'_>, edit: &Replace) -> Result<Outcome> {
@@ -36,7 +36,8 @@ pub(super) fn place(context: &EditContext<'_>, edit: &Replace) -> Result<Outcome
             refuse!(
                 Binary,
                 "the new text holds a NUL, which would make the file binary; if that is meant, \
-                 set `match` to `exact`"
+                 {}",
+                Advice::MatchExactly
             );
         }
     }

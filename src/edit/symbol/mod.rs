@@ -16,7 +16,7 @@ use crate::locate::Found;
 use crate::syntax::{Definition, Language, Outline, Source, parsable};
 use crate::text::lines::Lines;
 use crate::text::splice::Splice;
-use crate::{How, Result};
+use crate::{Advice, How, Result};
 
 /// A file's text, its outline, and the definition to replace.
 struct Target<'a> {
@@ -41,7 +41,7 @@ pub(super) fn place(context: &EditContext<'_>, name: &str, new: &str) -> Result<
     let language = Language::with_outline(options.path)?;
     document.count_parse()?;
     let Ok(text) = str::from_utf8(file.bytes).map(parsable) else {
-        refuse!(Encoding, "the file is not valid UTF-8; set `encoding`");
+        refuse!(Encoding, "the file is not valid UTF-8; {}", Advice::SetEncoding);
     };
     let source = Source { language, path: options.path, text: &text, earlier: None };
     let outline = source.outline().map_err(|fault| {

@@ -114,7 +114,9 @@ impl Section {
             let evidence = Evidence::Line { path, text };
             notes.doubts.push(Doubt { evidence, refusal: fault(line, problem) });
         }
-        notes.has_literal_names |= self.is_from_git && self.path().contains('\\');
+        // Git quotes a name with one of these, which a model that slips does not.
+        let is_quoted = self.path().contains(['\\', '\t', '\n', '\r']);
+        notes.has_literal_names |= self.is_from_git && is_quoted;
         let last_line = |hunk: &Hunk| {
             hunk.body
                 .trim_ascii_end()

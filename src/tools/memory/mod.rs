@@ -7,7 +7,10 @@ mod uses;
 use std::collections::HashMap;
 
 use crate::text::lines::Lines;
-use crate::{Edit, Engine, FileChange, FileId, Reason, Receipt, Request, Result, ToolError, View};
+use crate::{
+    Edit, Engine, FileChange, FileId, Reason, Receipt, Request, Result, ToolError, View,
+    ViewOptions,
+};
 use seen::{Mover, Seen};
 use shifts::Shifts;
 use uses::{Use, Uses};
@@ -28,8 +31,8 @@ pub struct Memory {
 
 impl Memory {
     /// Reads some lines. They count as seen once they are passed to [`saw`](Self::saw).
-    pub fn view(&mut self, engine: &Engine, path: &str, [first, last]: [usize; 2]) -> Result<View> {
-        engine.view(path, first..=last).inspect_err(|error| {
+    pub fn view(&mut self, engine: &Engine, path: &str, options: &ViewOptions) -> Result<View> {
+        engine.view_with(path, options).inspect_err(|error| {
             // No view of it can bring the memory up to date.
             if matches!(error.reason(), Reason::NoFile | Reason::Protected | Reason::Binary) {
                 self.files.remove(&engine.resolve(path).unwrap_or_default());
@@ -40,6 +43,34 @@ impl Memory {
     pub fn saw(&mut self, view: &View) {
         let seen = self.files.entry(view.path.clone());
         seen.or_insert_with(|| Seen::new(&view.id, None)).view(view);
+    }
+
+    /// The client now counts lines as `view` does, but has not read them.
+    pub fn saw_numbers(&mut self, view: &View) {
+        let seen = self.files.entry(view.path.clone());
+        seen.or_insert_with(|| Seen::new(&view.id, None)).renumber(&view.id);
+    }
+
+    /// The client was shown these lines of what it has just written.
+    pub fn showed(&mut self, path: &str, lines: impl IntoIterator<Item = usize>) {
+        if let Some(seen) = self.files.get_mut(path) {
+            seen.show(lines);
+        }
+    }
+
+    /// A search showed these lines of the file as it is now. A request calls it `spelled`.
+    pub fn found(&mut self, engine: &Engine, path: &str, spelled: &str, lines: &[usize]) {
+        let Some(seen) = self.files.get_mut(path) else { return };
+        let Ok(View { id, .. }) = engine.view(spelled, ..=1) else { return };
+        if id != seen.latest {
+            let shifts = shifts_between(engine, (path, &seen.latest), (path, &id));
+            // Then the version that it saw is still the better base, which guards what changed.
+            if lines.iter().all(|&line| shifts.follow(line) == Some(line)) {
+                return;
+            }
+            seen.advance(&id, (shifts, Mover::Other));
+        }
+        seen.show(lines.iter().copied());
     }
 
     /// Applies `request` to the versions that the client meant.
@@ -69,17 +100,13 @@ impl Memory {
     }
 
     fn note(&mut self, engine: &Engine, uses: &Uses, receipt: &Receipt) {
-        // A file that becomes a link has two parts, and then no part can be trusted to be its own.
-        let diffs = Vec::from_iter(receipt.diff.split("\ndiff --git "));
-        let diffs = if diffs.len() == receipt.files.len() { &diffs[..] } else { &[] };
-        for (index, file) in receipt.files.iter().enumerate() {
+        for (file, diff) in sections(receipt) {
             let old_path = file.from.as_ref().unwrap_or(&file.path);
             // An undo sends no text, so it shows no knowledge of a file that was not seen before.
             if receipt.undoes.is_some() && !self.files.contains_key(old_path) {
                 continue;
             }
             let used = uses.get(old_path);
-            let diff = diffs.get(index).copied().unwrap_or_default();
             self.wrote(file, used, |seen| moves_since(seen, engine, file, diff));
         }
     }
@@ -170,6 +197,22 @@ impl Memory {
     }
 }
 
+/// Each of a receipt's files with its part of the diff, which is empty if that cannot be told.
+pub fn sections(receipt: &Receipt) -> impl Iterator<Item = (&FileChange, &str)> {
+    // A file that becomes a link has two parts, and then no part can be trusted to be its own.
+    let mut diffs = Vec::from_iter(receipt.diff.split("\ndiff --git "));
+    if diffs.len() != receipt.files.len() {
+        diffs.clear();
+    }
+    receipt.files.iter().zip(diffs.into_iter().chain(std::iter::repeat("")))
+}
+
+/// Which lines moved between two versions, each given by its path and id.
+fn shifts_between(engine: &Engine, old: (&str, &FileId), new: (&str, &FileId)) -> Shifts {
+    let both = engine.version(old.0, old.1).zip(engine.version(new.0, new.1));
+    both.map_or_else(Shifts::unknown, |(old, new)| Shifts::between(&old, &new))
+}
+
 /// Cuts `view` down to its first `count` lines. Gives the next line's number, if any were cut.
 pub fn keep_lines(view: &mut View, count: usize) -> Option<usize> {
     let next = view.lines[0] + count;
@@ -193,9 +236,9 @@ fn moves_since(seen: &FileId, engine: &Engine, file: &FileChange, diff: &str) ->
     if is_all_own && !diff.is_empty() {
         return (own, Mover::Client);
     }
-    let old = engine.version(file.from.as_ref().unwrap_or(&file.path), seen);
-    let new = file.after.as_ref().and_then(|after| engine.version(&file.path, after));
-    let all = old.zip(new).map_or_else(Shifts::unknown, |(old, new)| Shifts::between(&old, &new));
+    let old = (file.from.as_ref().unwrap_or(&file.path).as_str(), seen);
+    let between = |after| shifts_between(engine, old, (&file.path, after));
+    let all = file.after.as_ref().map_or_else(Shifts::unknown, between);
     let mover = if is_all_own || all.is_like(&own) { Mover::Client } else { Mover::Other };
     (all, mover)
 }

@@ -1,5 +1,7 @@
 //! What the client knows of one file.
 
+use std::collections::BTreeSet;
+
 use super::shifts::Shifts;
 use crate::{FileId, View};
 
@@ -17,6 +19,8 @@ pub struct Seen {
     viewed: Vec<[usize; 2]>,
     /// The changes from `numbered` to `latest` that moved lines.
     steps: Vec<(Shifts, Mover)>,
+    /// The lines of `latest` that it was shown with their numbers, by an edit or a search.
+    shown: BTreeSet<usize>,
 }
 
 /// Who moved some lines.
@@ -30,7 +34,8 @@ pub enum Mover {
 impl Seen {
     pub fn new(id: &FileId, total_lines: Option<usize>) -> Self {
         let [latest, numbered, oldest] = [(); 3].map(|()| id.clone());
-        Self { latest, numbered, oldest, total_lines, viewed: Vec::new(), steps: Vec::new() }
+        let (viewed, steps, shown) = Default::default();
+        Self { latest, numbered, oldest, total_lines, viewed, steps, shown }
     }
 
     /// The client now counts lines as the version `id` has them.
@@ -40,6 +45,7 @@ impl Seen {
         }
         self.latest = id.clone();
         self.steps.clear();
+        self.shown.clear();
     }
 
     /// Views of the parts of one version add up to a view of all of it.
@@ -60,7 +66,14 @@ impl Seen {
     /// The client's edit made the version `after`. The shifts lead there from `latest`.
     pub fn advance(&mut self, after: &FileId, (shifts, mover): (Shifts, Mover)) {
         self.latest = after.clone();
-        self.steps.extend((!shifts.is_empty()).then_some((shifts, mover)));
+        if !shifts.is_empty() {
+            self.shown.clear();
+            self.steps.push((shifts, mover));
+        }
+    }
+
+    pub fn show(&mut self, lines: impl IntoIterator<Item = usize>) {
+        self.shown.extend(lines);
     }
 
     /// Who is to blame if one of `lines` means different lines in `numbered` and in `latest`.
@@ -78,6 +91,9 @@ impl Seen {
             }
             mover.filter(|_| now != Some(line))
         };
-        lines.iter().filter_map(blame).max()
+        // Text can go in below the last line that was shown.
+        let is_known =
+            |line: usize| self.shown.range(line.saturating_sub(1)..=line).next().is_some();
+        lines.iter().filter(|&&line| !is_known(line)).filter_map(blame).max()
     }
 }

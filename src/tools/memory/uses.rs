@@ -32,6 +32,13 @@ pub fn of(engine: &Engine, request: &Request) -> Uses {
             Edit::Lines { start, end, .. }
             | Edit::Replace(Replace { within: Some([start, end]), .. }) => ([start, end], end),
             Edit::Insert { before, .. } => ([before; 2], before.saturating_sub(1)),
+            Edit::MoveLines { start, end, ref to, before, .. } => {
+                let to = to.as_deref().map_or(path, |to| origins.get(to).copied().unwrap_or(to));
+                let used = by_spelling.entry(to).or_default();
+                used.lines.push(before);
+                used.fewest_lines = used.fewest_lines.max(before.saturating_sub(1));
+                ([start, end], end)
+            }
             Edit::Create { .. } if !request.force.exists => continue,
             Edit::Write { .. } | Edit::Create { .. } => {
                 by_spelling.entry(path).or_default().writes_all = true;

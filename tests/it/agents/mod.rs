@@ -6,3 +6,4 @@ mod protocol;
 mod reservations;
 mod syntax;
 mod tools;
+mod toolsets;

@@ -57,7 +57,7 @@ fn a_wrong_argument_is_named() {
     let mut client = Client::start(&scratch, &[]);
     for (tool, arguments, culprit) in [
         ("view", json!({}), "path"),
-        ("view", json!({"path": "f", "lines": [1, -1]}), "lines"),
+        ("view", json!({"path": "f", "lines": [1, "end"]}), "lines"),
         ("edit", edit_of_f(json!({"op": "insert", "before": "one", "new": ""})), "before"),
         ("safe_edit_file", json!({"path": "f", "edits": []}), "edits"),
         ("safe_edit_file", json!({"path": "f", "content": "", "mode": "lax"}), "mode"),

@@ -10,7 +10,7 @@ use super::repo::{Repo, porcelain};
 const ONCE_FAILED: &[u64] =
     &[1145, 1624, 1930, 2051, 2220, 2299, 3090, 3643, 5017, 5086, 5479, 5485, 5553];
 
-fn seeds(default: u64) -> Vec<u64> {
+pub fn seeds(default: u64) -> Vec<u64> {
     let Ok(range) = std::env::var("GIXEDIT_GIT_SEEDS") else {
         return (0..default).chain(ONCE_FAILED.iter().copied()).collect();
     };
@@ -19,7 +19,7 @@ fn seeds(default: u64) -> Vec<u64> {
 }
 
 /// Runs `trial` on each seed, and counts what it says of them.
-fn tally(
+pub fn tally(
     seeds: Vec<u64>,
     trial: fn(&mut Scene, &Repo) -> &'static str,
 ) -> BTreeMap<&'static str, u64> {

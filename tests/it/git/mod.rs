@@ -4,6 +4,7 @@ mod checkout;
 mod commit;
 mod differential;
 mod paths;
+mod queries;
 mod random;
 mod repo;
 mod safety;

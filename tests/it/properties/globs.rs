@@ -26,7 +26,7 @@ pub fn check(data: &[u8]) {
     let random: String = (0..=choices.below(5)).map(|_| choices.pick(&ALPHABET)).collect();
     for path in witness.into_iter().chain([random]).filter(|path| is_well_formed(path)) {
         let mut request = Request::from(Edit::create(&path, ""));
-        request.agent = asked.agent.clone();
+        (request.agent, request.force.name) = (asked.agent.clone(), true);
         let refusal = engine.prepare(&request).err().map(|error| error.reason());
         let is_held = matches(&held, &path, true, false);
         assert_eq!(refusal, is_held.then_some(Reason::Reserved), "{held:?} on {path}");

@@ -1,8 +1,8 @@
-//! `apply`, `replace` and `parse`.
+//! `apply`, `replace`, `parse` and `prompt`.
 
 use std::ffi::OsString;
 use std::fs::File;
-use std::io::{self, Read};
+use std::io::{self, IsTerminal, Read};
 use std::path::{Path, PathBuf};
 
 use clap::{Args, Subcommand};
@@ -12,6 +12,7 @@ use gixedit::{
 };
 use serde::Serialize;
 
+use super::choose::choose;
 use super::target::Destination;
 use crate::global::Global;
 use crate::output::{Console, DIM, PLAIN, Reply, Show};
@@ -26,6 +27,9 @@ pub enum Command {
     Apply {
         #[command(flatten)]
         source: Source,
+        /// Ask about each edit, and apply the chosen ones as one operation
+        #[arg(long, short, conflicts_with = "commit")]
+        interactive: bool,
         #[command(flatten)]
         options: Options,
     },
@@ -56,12 +60,30 @@ pub enum Command {
         #[arg(long)]
         partial: bool,
     },
+    /// Print instructions to paste into a chat, so that the model's reply can be applied
+    Prompt {
+        /// blocks, patch, diff, json, call or whole
+        #[arg(default_value = "blocks")]
+        format: Format,
+    },
 }
 
 impl Command {
     pub fn run(self, global: &Global) -> Result<Reply> {
         match self {
-            Self::Apply { source, options } => options.apply(global, read_request(global, source)?),
+            Self::Apply { source, interactive: false, options } => {
+                options.apply(global, read_request(global, source)?)
+            }
+            Self::Apply { source, interactive: true, options } => {
+                let is_input_free = source.named_file().is_some();
+                let request = options.overriding(read_request(global, source)?);
+                let engine = options.target.open(global, None)?;
+                let plan = choose(&engine.prepare(&request)?, is_input_free)?;
+                match plan.files() {
+                    [] => Ok(Reply::new(plan.receipt())),
+                    _ => engine.apply_plan(&plan).map(Reply::new),
+                }
+            }
             Self::Replace { path, old, new, all, regex, options } => {
                 let mut replace =
                     Replace::new(path, old.into_encoded_bytes(), new.into_encoded_bytes());
@@ -70,6 +92,7 @@ impl Command {
             }
             Self::Parse { source, partial: false } => read_request(global, source).map(Reply::new),
             Self::Parse { source, partial: true } => read_partial(global, source).map(Reply::new),
+            Self::Prompt { format } => Ok(Reply::new(Prompt { prompt: format.instructions() })),
         }
     }
 }
@@ -84,6 +107,12 @@ pub struct Source {
     /// The file for edits that name none
     #[arg(long)]
     path: Option<String>,
+}
+
+impl Source {
+    fn named_file(&self) -> Option<&Path> {
+        self.file.as_deref().filter(|&file| file != Path::new("-"))
+    }
 }
 
 // Each overrides the request's option of the same name.
@@ -123,15 +152,20 @@ pub struct Options {
 }
 
 impl Options {
-    fn apply(self, global: &Global, mut request: Request) -> Result<Reply> {
+    fn overriding(&self, mut request: Request) -> Request {
         request.dry_run |= self.dry_run;
         request.matching = self.matching.unwrap_or(request.matching);
         request.force = self.force.unwrap_or(request.force);
         request.on_stale = self.on_stale.unwrap_or(request.on_stale);
         request.check = self.check.unwrap_or(request.check);
-        request.key = self.key.or(request.key.take());
-        request.encoding = self.encoding.or(request.encoding.take());
-        request.message = self.message.or(request.message.take());
+        request.key = self.key.clone().or(request.key.take());
+        request.encoding = self.encoding.clone().or(request.encoding.take());
+        request.message = self.message.clone().or(request.message.take());
+        request
+    }
+
+    fn apply(self, global: &Global, request: Request) -> Result<Reply> {
+        let request = self.overriding(request);
         let engine = self.target.open(global, None)?;
         let receipt =
             if self.commit { engine.apply_and_commit(&request) } else { engine.apply(&request) };
@@ -171,8 +205,13 @@ fn read_reply(global: &Global, source: Source) -> Result<(Parser, Vec<u8>)> {
     // One byte past the limit is enough for the parser to refuse.
     let limit = Limits::default().request_bytes as u64 + 1;
     let mut reply = Vec::with_capacity(8192);
-    let file = source.file.filter(|file| file != Path::new("-"));
-    let read = match &file {
+    let file = source.named_file();
+    if file.is_none() && io::stdin().is_terminal() {
+        let end = if cfg!(windows) { "Ctrl-Z and Enter" } else { "Ctrl-D" };
+        let notice = format!("Waiting for input: paste the model's reply, then press {end}.");
+        let _ = Console::new().remark(DIM, &notice);
+    }
+    let read = match file {
         Some(file) => File::open(global.current_folder().join(file))
             .and_then(|f| f.take(limit).read_to_end(&mut reply)),
         None => io::stdin().lock().take(limit).read_to_end(&mut reply),
@@ -184,11 +223,22 @@ fn read_reply(global: &Global, source: Source) -> Result<(Parser, Vec<u8>)> {
             io::ErrorKind::IsADirectory => Reason::Unsupported,
             _ => Reason::Io,
         };
-        let name = file.as_deref().unwrap_or(Path::new("standard input")).display();
+        let name = file.unwrap_or(Path::new("standard input")).display();
         ToolError::new(reason, format!("cannot read the request from {name}: {error}"))
     })?;
     let parser = source.format.into_iter().fold(Parser::new(), Parser::format);
     Ok((source.path.into_iter().fold(parser, Parser::path), reply))
+}
+
+#[derive(Serialize)]
+struct Prompt {
+    prompt: String,
+}
+
+impl Show for Prompt {
+    fn show(&self, console: &mut Console) -> io::Result<()> {
+        console.out.write(PLAIN, &self.prompt)
+    }
 }
 
 impl Show for Prefix {
@@ -214,6 +264,7 @@ impl Show for Receipt {
             &match &self.id {
                 Some(id) if self.replayed => format!("Operation {id} already changed {files}."),
                 Some(id) => format!("Operation {id} changed {files}."),
+                None if self.files.is_empty() => "Nothing to change.".to_owned(),
                 None => format!("Dry run: would change {files}."),
             },
         )?;

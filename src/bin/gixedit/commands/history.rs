@@ -4,7 +4,7 @@ use std::io;
 use std::time::SystemTime;
 
 use clap::{Args, Subcommand};
-use gixedit::{LogFilter, Operation, OperationKind, Outcome, Result};
+use gixedit::{LogFilter, Operation, OperationKind, Outcome, Receipt, Result};
 use jiff::civil::{Date, DateTime, Time};
 use jiff::tz::Offset;
 use jiff::{Span, Timestamp};
@@ -54,6 +54,9 @@ pub struct Log {
     /// Only those with TEXT in their message or their changed lines
     #[arg(long, value_name = "TEXT", allow_hyphen_values = true)]
     search: Option<String>,
+    /// Show each one's diff
+    #[arg(long, short, conflicts_with = "purge")]
+    patch: bool,
     /// Only the newest N
     #[arg(short = 'n', value_name = "N")]
     limit: Option<usize>,
@@ -71,7 +74,10 @@ impl Command {
                 let (id, engine) = (id.as_deref(), target.open(global, id.as_deref())?);
                 let receipt =
                     if dry_run { engine.prepare_undo(id)?.receipt() } else { engine.undo(id)? };
-                Ok(Reply::new(receipt))
+                // The undo is done, so failing to describe it must not fail the command.
+                let undone = receipt.undoes.as_ref().filter(|_| !global.json);
+                let operation = undone.and_then(|id| engine.operation(id).ok());
+                Ok(Reply::new(Undone { receipt, operation }))
             }
             Self::Log(arguments) => log(global, arguments),
             Self::Doctor => super::doctor::run(global),
@@ -81,7 +87,7 @@ impl Command {
 
 fn log(
     global: &Global,
-    Log { id, path, since, until, outcome, search, limit, purge, target }: Log,
+    Log { id, path, since, until, outcome, search, patch, limit, purge, target }: Log,
 ) -> Result<Reply> {
     let engine = target.open(global, id.as_deref())?;
     if let Some(id) = id {
@@ -93,7 +99,11 @@ fn log(
     let mut filter = LogFilter::default();
     (filter.agent, filter.path, filter.search) = (global.agent.clone(), path, search);
     (filter.since, filter.until, filter.outcome, filter.limit) = (since, until, outcome, limit);
-    Ok(Reply::new(Listing { operations: engine.log(&filter)? }))
+    let mut operations = engine.log(&filter)?;
+    for operation in operations.iter_mut().filter(|it| patch && it.outcome == Outcome::Applied) {
+        *operation = engine.operation(&operation.id)?;
+    }
+    Ok(Reply::new(Listing { operations }))
 }
 
 /// A moment, an age, or a day at `time_of_day`. Without an offset it is UTC, as the log shows it.
@@ -118,13 +128,32 @@ fn time(text: &str, time_of_day: Time) -> Result<SystemTime, String> {
 }
 
 #[derive(Serialize)]
+#[serde(transparent)]
+struct Undone {
+    receipt: Receipt,
+    /// What the receipt reverses.
+    #[serde(skip)]
+    operation: Option<Operation>,
+}
+
+impl Show for Undone {
+    fn show(&self, console: &mut Console) -> io::Result<()> {
+        self.receipt.show(console)?;
+        let Some(operation) = &self.operation else { return Ok(()) };
+        let verb = if self.receipt.id.is_some() { "Undid" } else { "Would undo" };
+        let Operation { id, time, .. } = operation;
+        console.remark(PLAIN, &format!("{verb} {id} of {time}: {}", describe(operation, "")))
+    }
+}
+
+#[derive(Serialize)]
 struct Listing {
     operations: Vec<Operation>,
 }
 
 impl Show for Listing {
     fn show(&self, console: &mut Console) -> io::Result<()> {
-        self.operations.iter().try_for_each(|operation| summary(&mut console.out, operation))
+        self.operations.iter().try_for_each(|operation| operation.show(console))
     }
 }
 
@@ -147,8 +176,15 @@ impl Show for Purged {
     }
 }
 
-/// One line. What a caller wrote is escaped, so that it cannot pass for another line.
 fn summary(out: &mut Stream, operation: &Operation) -> io::Result<()> {
+    out.write(YELLOW, &operation.id)?;
+    out.write(DIM, &format!(" {} ", operation.time))?;
+    let undone = if operation.undone { " (undone)" } else { "" };
+    out.line(PLAIN, &describe(operation, undone))
+}
+
+/// One line. What a caller wrote is escaped, so that it cannot pass for another line.
+fn describe(operation: &Operation, remark: &str) -> String {
     let what = match (operation.outcome, operation.kind, &operation.undoes) {
         (Outcome::Refused, ..) => {
             operation.reason.map_or("refused".to_owned(), |reason| format!("refused ({reason})"))
@@ -172,12 +208,6 @@ fn summary(out: &mut Stream, operation: &Operation) -> io::Result<()> {
         "worktree" => String::new(),
         other => format!(" on {other}"),
     };
-    let line = format!(
-        "{agent}{}{target}{}{message}",
-        format!("{what} {}", files.join(", ")).trim_end(),
-        if operation.undone { " (undone)" } else { "" }
-    );
-    out.write(YELLOW, &operation.id)?;
-    out.write(DIM, &format!(" {} ", operation.time))?;
-    out.line(PLAIN, &on_one_line(&line))
+    let what = format!("{what} {}", files.join(", "));
+    on_one_line(&format!("{agent}{}{target}{remark}{message}", what.trim_end()))
 }

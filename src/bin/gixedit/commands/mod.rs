@@ -1,5 +1,6 @@
 //! The commands, one module for each family: its arguments, its work and how its reply is shown.
 
+mod choose;
 mod doctor;
 mod edit;
 mod git;

@@ -10,13 +10,19 @@ use std::hash::{BuildHasher, RandomState};
 use clap::Args;
 use clap::error::ErrorKind;
 use gixedit::tools::{Session, Toolset};
-use gixedit::{Result, ToolError};
+use gixedit::{Config, Result, ToolError};
 
 use crate::global::Global;
 use crate::output::Reply;
 
 #[derive(Args)]
 pub struct Command {
+    /// The set of tools: agent, text-editor, read-edit-write, apply-patch or full
+    #[arg(long, value_name = "NAME", default_value = "full")]
+    toolset: Toolset,
+    /// Let this absolute path, such as / or /repo, stand for the root
+    #[arg(long, value_name = "PATH")]
+    mount: Option<String>,
     /// Offer only the tools that change nothing
     #[arg(long)]
     read_only: bool,
@@ -32,7 +38,8 @@ impl Command {
             format!("mcp-{:012x}", RandomState::new().hash_one(std::process::id()) >> 16)
         });
         let config = global.config().agent(agent).read_only(self.read_only);
-        let session = Session::new(config.open(global.current_folder())?, Toolset::Full);
+        let config = self.mount.into_iter().fold(config, Config::mount);
+        let session = Session::new(config.open(global.current_folder())?, self.toolset);
         let session =
             self.tools.into_iter().try_fold(session, Session::only).unwrap_or_else(|it| {
                 clap::Error::raw(ErrorKind::InvalidValue, format!("--tools: {}\n", it.message()))

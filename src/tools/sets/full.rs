@@ -5,11 +5,13 @@ use std::fmt::Write;
 use schemars::JsonSchema;
 use serde::Deserialize;
 
-use super::memory::{OnShift, keep_lines};
-use super::output::{MAX_BYTES, count, fitting, text_size};
-use super::table::{Arguments, Spec, read};
-use super::{Effect, Output, Session, schema};
-use crate::{Check, Format, Parser, Reason, Receipt, Request, Result, SafeEditFile, ToolError};
+use crate::tools::memory::{OnShift, keep_lines};
+use crate::tools::output::{MAX_BYTES, count, fitting, text_size};
+use crate::tools::table::{Arguments, Spec, read};
+use crate::tools::{Effect, Output, Session, schema};
+use crate::{
+    Check, Format, Parser, Reason, Receipt, Request, Result, SafeEditFile, ToolError, ViewOptions,
+};
 
 /// How many files a summary names.
 const NAMED_FILES: usize = 20;
@@ -55,15 +57,17 @@ pub const SAFE_EDIT_FILE: Spec = Spec {
 #[serde(deny_unknown_fields)]
 struct View {
     path: String,
-    /// The first and last line to show, counted from 1.
-    #[schemars(with = "Option<[usize; 2]>")]
+    /// The first and last line to show, counted from 1. -1 is the file's last.
+    #[schemars(with = "Option<[i64; 2]>")]
     lines: Option<Lines>,
+    /// Show the file as this commit has it.
+    revision: Option<String>,
 }
 
 #[derive(Deserialize)]
 #[serde(untagged, expecting = "expected [first, last], counted from 1")]
 enum Lines {
-    Pair([usize; 2]),
+    Pair([i64; 2]),
     /// As on the command line.
     Written(String),
 }
@@ -83,20 +87,25 @@ struct ApplyPatch {
 }
 
 fn view(session: &mut Session, arguments: Arguments) -> Result<Output> {
-    let View { path, lines } = read(arguments)?;
+    let View { path, lines, revision } = read(arguments)?;
     let lines = match lines {
-        None => [1, usize::MAX],
+        None => [1, -1],
         Some(Lines::Pair(pair)) => pair,
         Some(Lines::Written(text)) => {
             let (first, last) = text.split_once(':').unwrap_or((&text, &text));
             let number = |text: &str, open| if text.is_empty() { Ok(open) } else { text.parse() };
-            let (Ok(first), Ok(last)) = (number(first, 1), number(last, usize::MAX)) else {
+            let (Ok(first), Ok(last)) = (number(first, 1), number(last, -1)) else {
                 return Err(ToolError::new(Reason::Malformed, "`lines` must be [first, last]"));
             };
             [first, last]
         }
     };
-    let mut view = session.memory.view(&session.engine, &path, lines)?;
+    let options = ViewOptions { lines, revision, ..ViewOptions::new() };
+    let is_present = options.revision.is_none();
+    let mut view = match is_present {
+        true => session.memory.view(&session.engine, &path, &options)?,
+        false => session.engine.view_with(&path, &options)?,
+    };
     // Each line also needs room for its number, and one line is always shown.
     let sizes = view.numbered_lines().map(|(_, line)| text_size(line) + 16);
     let shown = fitting(sizes, MAX_BYTES - 10_000).max(1);
@@ -104,7 +113,9 @@ fn view(session: &mut Session, arguments: Arguments) -> Result<Output> {
         view.warnings
             .push(format!("the rest is too long for one result; view on from line {next}"));
     }
-    session.memory.saw(&view);
+    if is_present {
+        session.memory.saw(&view);
+    }
     let [first, last] = view.lines;
     let mut text = format!(
         "{}, lines {first}-{last} of {}, version {:.12}",

@@ -7,9 +7,10 @@ use schemars::JsonSchema;
 use serde::Deserialize;
 use serde_json::json;
 
-use super::output::on_one_line;
-use super::table::{Arguments, Spec, read};
-use super::{Effect, Output, Session, full, schema};
+use super::full;
+use crate::tools::output::on_one_line;
+use crate::tools::table::{Arguments, Spec, read};
+use crate::tools::{Effect, Output, Session, schema};
 use crate::{LogFilter, Operation, Outcome, Reason, Result, ToolError};
 
 const DEFAULT_LIMIT: usize = 50;

@@ -5,9 +5,9 @@ use std::fmt::Write;
 use schemars::JsonSchema;
 use serde::Deserialize;
 
-use super::output::{count, on_one_line};
-use super::table::{Arguments, Spec, read};
-use super::{Effect, Output, Session, schema};
+use crate::tools::output::{count, on_one_line};
+use crate::tools::table::{Arguments, Spec, read};
+use crate::tools::{Effect, Output, Session, schema};
 use crate::{FileStatus, Result};
 
 pub const CHECKOUT: Spec = Spec {
@@ -15,7 +15,7 @@ pub const CHECKOUT: Spec = Spec {
     effect: Effect::Overwrites,
     description: "Switch to a branch or any other revision, or restore `paths` from it, as \
         git does. `undo` reverses it.",
-    schema: schema::of::<Checkout>,
+    schema: schema::plain::<Checkout>,
     run: checkout,
 };
 
@@ -23,7 +23,7 @@ pub const NEW_BRANCH: Spec = Spec {
     name: "git_new_branch",
     effect: Effect::Adds,
     description: "Create a branch at the current commit and switch to it. Local changes stay.",
-    schema: schema::of::<NewBranch>,
+    schema: schema::plain::<NewBranch>,
     run: new_branch,
 };
 
@@ -31,7 +31,7 @@ pub const STATUS: Spec = Spec {
     name: "git_status",
     effect: Effect::Reads,
     description: "Show the current branch, and the changed and untracked files.",
-    schema: schema::of::<Status>,
+    schema: schema::plain::<Status>,
     run: status,
 };
 
@@ -39,7 +39,7 @@ pub const COMMIT: Spec = Spec {
     name: "git_commit",
     effect: Effect::Adds,
     description: "Commit exactly these files as they are now. Other staged work stays staged.",
-    schema: schema::of::<Commit>,
+    schema: schema::plain::<Commit>,
     run: commit,
 };
 

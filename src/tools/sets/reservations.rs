@@ -6,11 +6,11 @@ use schemars::JsonSchema;
 use serde::Deserialize;
 use serde_json::{Value, json};
 
-use super::output::{count, on_one_line};
-use super::table::{Arguments, Spec, read};
-use super::{Effect, Output, Session, schema};
 use crate::Result;
 use crate::error::refuse;
+use crate::tools::output::{count, on_one_line};
+use crate::tools::table::{Arguments, Spec, read};
+use crate::tools::{Effect, Output, Session, schema};
 
 pub const RESERVE: Spec = Spec {
     name: "reserve_files",
