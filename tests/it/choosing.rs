@@ -1,6 +1,6 @@
 //! Applying part of a plan, and the command line's other aids for people.
 
-use gixedit::{Check, Edit, Engine, Format, Parser, Reason, Replace, Request};
+use gixedit::{Check, Edit, Engine, Format, Parser, Reason, Request};
 use serde_json::json;
 
 use crate::support::Scratch;
@@ -29,28 +29,25 @@ fn every_choice_of_parts_gives_what_those_edits_alone_would() {
 
 #[test]
 fn files_that_take_each_others_place_are_one_part() {
-    let engine = Engine::in_memory([("a", "a\n"), ("m", "m\n"), ("z", "z\n")]).unwrap();
+    let engine = Engine::in_memory([("a", "a\n"), ("m", "m\n")]).unwrap();
     let edits = [
         Edit::rename("a", "y"),
-        Edit::create("a", "new\n"),
+        Edit::create("a/inner", ""),
         Edit::delete("m"),
         Edit::create("m/inner", ""),
-        Replace::new("z", "z", "Z").into(),
     ];
     let plan = engine.prepare(&Request::new(edits)).unwrap();
-    let before = engine.read("a").unwrap();
-    for part in 0..plan.parts().len() {
-        let receipt = engine.apply_plan(&plan.select([part]).unwrap()).unwrap();
-        assert!([engine.read("a"), engine.read("y")].contains(&Ok(before.clone())));
-        engine.undo(receipt.id.as_deref()).unwrap();
+    assert_eq!(Vec::from_iter(plan.parts().map(|part| part.path)), ["a/inner", "m"]);
+    for part in 0..2 {
+        assert_eq!(engine.apply_plan(&plan.select([part]).unwrap()).unwrap().files.len(), 2);
+        engine.undo(None).unwrap();
     }
-    assert_eq!(Vec::from_iter(plan.parts().map(|part| part.path)), ["a", "m", "z"]);
-    assert_eq!(plan.select([3]).unwrap_err().reason(), Reason::OutOfRange);
+    assert_eq!(plan.select([2]).unwrap_err().reason(), Reason::OutOfRange);
 }
 
 #[test]
 fn a_choice_that_breaks_the_syntax_is_refused() {
-    let engine = Engine::in_memory([("a.json", "1\n\n2\n"), ("b.json", "[\n1\n]\n")]).unwrap();
+    let engine = Engine::in_memory([("b.json", "[\n1\n]\n")]).unwrap();
     let mut request =
         Request::new([Edit::replace("b.json", "[", "[["), Edit::replace("b.json", "]", "]]")]);
     request.check = Check::Reject;

@@ -3,8 +3,9 @@
 use super::phrases::{Marking, says_left_out};
 use crate::text::file_type::FileType;
 
-/// A longer line is no placeholder.
+/// A longer line is no placeholder, unless it ends as a viewer clipped it.
 pub(super) const MAX_BYTES: usize = 200;
+const CLIP_MARKS: [&str; 2] = ["...[truncated]", "... [truncated]"];
 const ELLIPSES: [&str; 2] = ["...", "…"];
 
 /// How comments open and close. Longer openers come before their own prefixes.
@@ -24,7 +25,10 @@ const COMMENT_MARKS: [(&str, &str); 11] = [
 
 /// The part of `line` that only says that text was left out: all of it, or a comment in it.
 pub(super) fn placeholder_in(line: &[u8], file_type: FileType) -> Option<&[u8]> {
-    let line = str::from_utf8(line).ok().filter(|line| line.len() <= MAX_BYTES)?;
+    if line.len() > MAX_BYTES {
+        return CLIP_MARKS.iter().map(|mark| mark.as_bytes()).find(|mark| line.ends_with(mark));
+    }
+    let line = str::from_utf8(line).ok()?;
     let whole = is_placeholder(line, file_type == FileType::Markdown).then_some(line);
     whole.or_else(|| inline_placeholder(line)).map(str::as_bytes)
 }

@@ -2,6 +2,7 @@
 
 mod automatic_base;
 pub mod client;
+mod clients;
 mod protocol;
 mod reservations;
 mod syntax;

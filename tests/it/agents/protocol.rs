@@ -1,11 +1,9 @@
 //! The server under bad, large, cancelled and hurried messages, and under a real client.
 
-use std::process::Command;
-
 use serde_json::{Value, json};
 
 use super::client::{Client, edit_of_f, error_in};
-use crate::support::{Scratch, project_path};
+use crate::support::Scratch;
 
 fn append(text: &str) -> Value {
     json!({"name": "edit", "arguments": edit_of_f(json!({"op": "append", "new": text}))})
@@ -158,21 +156,4 @@ fn calls_sent_without_waiting_run_in_order_and_outlive_the_input() {
     lines.iter().for_each(|line| _ = client.request("tools/call", append(line)));
     assert_eq!(client.close().len(), lines.len());
     assert_eq!(scratch.read("f"), lines.concat());
-}
-
-#[test]
-#[ignore = "needs the MCP SDK for Python: see docs/testing.md"]
-fn the_official_python_sdk_calls_every_tool() {
-    let python = std::env::var_os("GIXEDIT_MCP_PYTHON").expect("see .ci/install-mcp-sdk");
-    for handshake in ["legacy", "auto"] {
-        let scratch = Scratch::repository(&[("a.py", "x = 1\n")]);
-        scratch.git(&["config", "user.name", "Test"]);
-        scratch.git(&["config", "user.email", "test@example.invalid"]);
-        scratch.git(&["add", "."]);
-        scratch.git(&["commit", "-qm", "Start"]);
-        let mut command = Command::new(&python);
-        command.arg(project_path("tests/it/agents/sdk_client.py")).current_dir(&scratch.root);
-        let output = command.args([env!("CARGO_BIN_EXE_gixedit"), handshake]).output().unwrap();
-        assert!(output.status.success(), "{}", String::from_utf8_lossy(&output.stderr));
-    }
 }

@@ -57,6 +57,17 @@ async def use_files(tools: Tools) -> None:
     await tools.refused("history", "malformed", since="soon")
 
 
+async def use_queries(tools: Tools) -> None:
+    assert (await tools.done("read", path="a.py"))["text"] == "  1: x = 3"
+    await tools.refused("read", "out_of_range", path="a.py", lines=[5, 9])
+    assert (await tools.done("search", pattern="x ="))["files"][0]["path"] == "a.py"
+    await tools.refused("search", "malformed", pattern="(", regex=True)
+    assert (await tools.done("list", path="*.py"))["entries"][0]["path"] == "a.py"
+    await tools.refused("list", "outside_root", path="..")
+    assert (await tools.done("diff"))["diff"].endswith("-x = 1\n+x = 3\n")
+    await tools.refused("diff", "no_ref", revision="nowhere")
+
+
 async def use_git(tools: Tools) -> None:
     await tools.done("git_new_branch", branch_name="work")
     await tools.refused("git_new_branch", "exists", branch_name="work")
@@ -89,6 +100,7 @@ async def main(gixedit: str, handshake: str) -> None:
             Draft202012Validator.check_schema(schema)
         tools = Tools(client, schemas)
         await use_files(tools)
+        await use_queries(tools)
         await use_git(tools)
         await use_reservations(tools)
     assert not tools.untried, tools.untried

@@ -272,10 +272,10 @@ fn overwriting_keeps_or_refuses_what_someone_else_changed() {
     };
     let write = |text: &str| json!({"file_path": "f", "content": text});
     let create = |text: &str| json!({"command": "create", "path": "f", "file_text": text});
-    let tools: [(_, _, &dyn Fn(&str) -> Value); 3] = [
-        ("apply-patch", "apply_patch", &add),
-        ("read-edit-write", "Write", &write),
-        ("text-editor", EDITOR, &create),
+    let tools = [
+        ("apply-patch", "apply_patch", add as fn(&str) -> Value),
+        ("read-edit-write", "Write", write),
+        ("text-editor", EDITOR, create),
     ];
     for (set, tool, whole) in tools {
         let mut model = Model::new(set, &[("f", "never read\n")]);

@@ -14,8 +14,10 @@ fn paths(list: &Value, keep: impl Fn(&Value) -> bool) -> BTreeSet<String> {
 
 /// The files and links on disk that no ignore rule matches, whether or not they are tracked.
 fn unignored(repo: &Repo) -> BTreeSet<String> {
-    let mut git = repo.git_command(&["ls-files", "-z", "--others", "--exclude-standard"]);
+    let list = ["-c", "index.sparse=false", "ls-files", "-z", "--others", "--exclude-standard"];
+    let mut git = repo.git_command(&list);
     let output = git.env("GIT_INDEX_FILE", ".git/no-index").output().unwrap();
+    assert!(output.status.success(), "{output:?}");
     let listed = String::from_utf8(output.stdout).unwrap();
     listed.split_terminator('\0').map(str::to_owned).collect()
 }
