@@ -74,3 +74,7 @@ pub(super) fn is_header(line: &[u8]) -> bool {
 pub(super) fn has_old_lines(body: &[u8]) -> bool {
     body.split(|&byte| byte == b'\n').any(|line| matches!(line, [b' ' | b'-', ..]))
 }
+
+pub(super) fn is_only_context(body: &[u8]) -> bool {
+    body.split_inclusive(|&byte| byte == b'\n').all(|line| line.starts_with(b" "))
+}

@@ -134,8 +134,14 @@ pub(super) fn is_boundary(line: &[u8]) -> bool {
     let line = line.trim_ascii_start();
     Run::at_start(line).is_some()
         || line.starts_with(CDATA_CLOSE)
-        || Tag::at_start(line)
-            .is_some_and(|tag| tag.is_closing && (tag.known().is_some() || tag.name == b"content"))
+        || Tag::at_start(line).is_some_and(|tag| {
+            tag.is_closing
+                && (tag.known().is_some()
+                    || matches!(
+                        tag.name,
+                        b"content" | b"parameter" | b"invoke" | b"function" | b"tool_call"
+                    ))
+        })
 }
 
 /// What a fence's info string says it holds.

@@ -17,6 +17,7 @@ mod markup;
 mod patch;
 mod reader;
 mod shell;
+mod stray;
 mod stream;
 mod table;
 mod whole;

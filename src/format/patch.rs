@@ -3,7 +3,7 @@
 use std::collections::HashSet;
 use std::ops::Range;
 
-use super::hunk_header::{Header, has_old_lines};
+use super::hunk_header::{Header, has_old_lines, is_only_context};
 use super::input::{Body, Input, contains, fault, path};
 use super::markup::bare;
 use super::reader::{Context, Kind, Parsed, Span};
@@ -292,7 +292,7 @@ pub(super) fn read_hunks(
             match hunks.last_mut() {
                 _ if would_fall_to_end && line.is_some() => numbered.push(Hunk { line, ..hunk }),
                 // A hunk of nothing but context can only be meant to lead to these lines.
-                Some(above) if would_fall_to_end && is_only_context(above) => {
+                Some(above) if would_fall_to_end && is_only_context(&above.body) => {
                     above.body = [&above.body[..], &hunk.body].concat().into();
                 }
                 _ => hunks.push(hunk),
@@ -310,8 +310,4 @@ pub(super) fn read_hunks(
         (is_empty || !hunks.is_empty()).then(|| Edit::hunks(file, HunkStyle::Patch, hunks)),
     );
     Ok(())
-}
-
-fn is_only_context(hunk: &Hunk) -> bool {
-    hunk.body.split_inclusive(|&byte| byte == b'\n').all(|line| line.starts_with(b" "))
 }

@@ -1,4 +1,4 @@
-//! The shell command around a patch, whose `cd` says where the patch's paths start.
+//! Shell commands in a reply: the `cd` that says where a patch's paths start, and here-documents.
 
 use super::input::{contains, fault};
 use super::reader::Context;
@@ -61,11 +61,13 @@ fn is_literal(path: &str) -> bool {
     !path.is_empty() && !path.starts_with(['-', '~']) && !path.contains(['$', '`', '\\', '*'])
 }
 
-/// The argument of each `cd` or `pushd` that starts a command on this line.
+/// The argument of each `cd`, or the like, that starts a command on this line.
 fn cd_arguments(line: &[u8]) -> impl Iterator<Item = &[u8]> {
+    const COMMANDS: [&str; 5] = ["cd ", "chdir ", "pushd ", "Set-Location ", "Push-Location "];
     (0..line.len()).filter_map(move |at| {
         let (before, rest) = line.split_at(at);
-        let rest = rest.strip_prefix(b"cd ").or(rest.strip_prefix(b"pushd "))?.trim_ascii_start();
+        let rest =
+            COMMANDS.iter().find_map(|it| rest.strip_prefix(it.as_bytes()))?.trim_ascii_start();
         if !before.trim_ascii_end().last().is_none_or(|byte| b"$&;|({'\"".contains(byte)) {
             return None;
         }
@@ -76,6 +78,14 @@ fn cd_arguments(line: &[u8]) -> impl Iterator<Item = &[u8]> {
         };
         rest.split(|byte| ends.contains(byte)).next()
     })
+}
+
+/// The file that a command such as `cat > a.py <<EOF` writes out.
+pub(super) fn written_file(command: &[u8]) -> Option<&str> {
+    let rest = command.strip_prefix(b"cat ").filter(|rest| contains(rest, "<<"))?;
+    let (_, target) = str::from_utf8(rest).ok()?.rsplit_once('>')?;
+    let path = target.split_whitespace().next()?.trim_matches(['"', '\'']);
+    Some(path).filter(|path| is_literal(path) && !path.starts_with(['/', '&']))
 }
 
 /// `path` as seen from outside `folder`.

@@ -13,7 +13,7 @@ pub(super) use marker::{
 use super::Format;
 use super::input::{Body, Input, contains, fault, margin_of};
 use super::label::{self, Subject};
-use super::markup::bare;
+use super::markup::{Element, Tag, bare};
 use super::reader::{Context, Kind, Parsed, Span};
 use crate::text::file_type::FileType;
 use crate::{Edit, Replace, Result};
@@ -128,19 +128,26 @@ fn check_for_stray_markers(
     Err(fault(stray, STRAY_MARKER))
 }
 
-/// Refuses a fence or a second divider that ends the new text of a program.
+/// Refuses a fence, a tool call's tag or a second divider that ends the new text of a program.
 fn check_last_line(
     body: Body<'_, '_>,
     search: Range<usize>,
     replace: Range<usize>,
     path: &str,
 ) -> Result<()> {
-    let is_mark = |line: &[u8]| line.starts_with(b"```") || marker::rule_length(line).is_some();
+    let is_wrapper =
+        |tag: Tag<'_>| matches!(tag.known(), Some((_, Element::Diff | Element::FileCall)));
+    let is_mark = |line: &[u8]| {
+        line.starts_with(b"```")
+            || marker::rule_length(line).is_some()
+            || Tag::at_start(line).is_some_and(is_wrapper)
+    };
     let Some(last) = replace.clone().next_back().filter(|&last| is_mark(body.line(last))) else {
         return Ok(());
     };
     // A docstring's fence has a partner, and its underline is as long as its title.
-    let is_underline = body.line(last).len() == body.line(last - 1).len();
+    let is_underline =
+        !body.line(last).starts_with(b"<") && body.line(last).len() == body.line(last - 1).len();
     let has_partner = search.chain(replace.start..last).any(|index| is_mark(body.line(index)));
     if is_underline || has_partner || !FileType::of(path).is_code() {
         return Ok(());

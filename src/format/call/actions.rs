@@ -4,14 +4,13 @@ use std::ops::Range;
 
 use super::arguments::Arguments;
 use super::shapes::{
-    ALL, Action, CELL_ID, CELL_NUMBER, CELL_TYPE, CLINE_TEXT, CONTENT, COUNT, DIFF, EDIT_MODE,
-    INSERTED, LINE, MOVE_TO, NEW, OLD, PATCH, SOURCE,
+    ALL, Action, CELL_ID, CELL_NUMBER, CELL_TYPE, CLINE_TEXT, COUNT, DIFF, EDIT_MODE, INSERTED,
+    LINE, MOVE_TO, NEW, OLD, PATCH, SOURCE,
 };
 use crate::format::input::{Body, LineEnds, Position};
 use crate::format::json::malformed;
+use crate::format::patch;
 use crate::format::reader::{Options, Reader};
-use crate::format::{blocks, patch};
-use crate::text::file_type::FileType;
 use crate::{CellEdit, CellMode, CellName, Edit, Replace, Request, Result, ToolError};
 
 pub(super) fn replace(arguments: &mut Arguments, path: String) -> Result<Edit> {
@@ -24,17 +23,6 @@ pub(super) fn replace(arguments: &mut Arguments, path: String) -> Result<Edit> {
     let expect_count = arguments.optional::<usize>(COUNT)?.filter(|&count| count != 1);
     let all = arguments.optional(ALL)?.unwrap_or(false) || expect_count.is_some();
     Ok(Replace { all, expect_count, ..Replace::new(path, old, new) }.into())
-}
-
-pub(super) fn write(arguments: &mut Arguments, path: String) -> Result<Edit> {
-    let content: String = arguments.required(CONTENT)?;
-    let is_block = content.lines().next().is_some_and(|line| blocks::is_opener(line.as_bytes()));
-    if is_block && FileType::of(&path).is_code() {
-        return Err(malformed(
-            "`content` is a block, whose markers would be written to the file; send it as `diff`",
-        ));
-    }
-    Ok(Edit::write(path, content))
 }
 
 pub(super) fn insert(arguments: &mut Arguments, path: String) -> Result<Edit> {

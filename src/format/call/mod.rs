@@ -4,6 +4,7 @@ mod actions;
 mod arguments;
 mod envelope;
 mod line_counting;
+mod name;
 mod python_regex;
 mod safe_edit_file;
 mod shapes;
@@ -11,6 +12,7 @@ mod shapes;
 use serde_json::{Map, Value};
 
 pub(super) use line_counting::LineCounting;
+pub(super) use name::{adding_tool, always_edits};
 pub use safe_edit_file::SafeEditFile;
 
 use super::json::{Converted, Problem, coerce, join, malformed, supply_path, typed};
@@ -62,7 +64,9 @@ pub(super) fn is_call(value: &Value) -> bool {
             || LIST[1..].contains(&name.as_str())
             || name == "line_edits"
     };
-    value.as_object().is_some_and(|fields| fields.keys().any(is_telling))
+    value.as_object().is_some_and(|fields| {
+        fields.keys().any(is_telling) || envelope::patch_in_command(fields).is_some()
+    })
 }
 
 /// Reads one call or a list of calls.
@@ -124,7 +128,7 @@ impl Calls {
         let file = |path: Option<String>| path.ok_or_else(|| malformed("missing field `path`"));
         let edit = match arguments.shape.action {
             Action::ReplaceOrCreate | Action::Replace => actions::replace(arguments, file(path)?)?,
-            Action::Write => actions::write(arguments, file(path)?)?,
+            Action::Write => Edit::write(file(path)?, arguments.required::<String>(CONTENT)?),
             Action::Create => {
                 let text: String = arguments.required(arguments.shape.required[0])?;
                 Edit::create(file(path)?, text)

@@ -40,7 +40,7 @@ pub(super) const BOOKKEEPING: Field =
 /// `content` could mean something else, such as to append.
 pub(super) const TOOLS: &str = "apply_diff apply_patch create_file edit edit_file editor multi_edit \
     multi_replace_string_in_file multiedit notebookedit patch replace replace_in_file \
-    replace_string_in_file safe_edit_file search_and_replace search_replace str_replace \
+    replace_string_in_file safe_edit_file search_and_replace search_replace shell str_replace \
     str_replace_based_edit_tool str_replace_editor strreplace write write_file write_to_file";
 
 /// What a call does.

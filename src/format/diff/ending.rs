@@ -30,6 +30,12 @@ impl Ending<'_, '_> {
                 "this hunk is cut off: it has fewer lines than it says; send the diff again, whole",
             ));
         }
+        if let Some(line) = self.half_header() {
+            return Err(fault(
+                line,
+                "this header lacks a line; put both `--- a/path` and `+++ b/path` above the hunk",
+            ));
+        }
         if let Some(line) = self.unclear_item() {
             return Err(fault(
                 line,
@@ -73,6 +79,15 @@ impl Ending<'_, '_> {
         let lacks_half = missing.old == 0 && missing.new >= 2 && missing.new >= stated.new / 2;
         is_truncation_note(text) && (ends_in_change || self.lacks_changes())
             || lacks_half && ends_in_change
+    }
+
+    /// A last line that the counts do not vouch for, and that names the file of the next hunk.
+    fn half_header(&self) -> Option<usize> {
+        let last =
+            self.lines.clone().next_back().filter(|_| self.missing != Some(Counts::default()))?;
+        let starts = ["--- a/", "--- /dev/null", "+++ b/", "+++ /dev/null"];
+        let is_name = starts.iter().any(|it| self.body.line(last).starts_with(it.as_bytes()));
+        (is_name && is_header(self.body.line(last + 1))).then_some(last)
     }
 
     /// A `+ item` that was left out after an empty line. Lists in prose start with a dash.

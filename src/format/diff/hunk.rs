@@ -2,7 +2,7 @@
 
 use super::extent::{self, Surroundings};
 use super::section::Section;
-use crate::format::hunk_header::Header;
+use crate::format::hunk_header::{Header, is_only_context};
 use crate::format::input::{Body, Position};
 use crate::{Hunk, Result};
 
@@ -30,8 +30,17 @@ pub(super) fn read(
         extent::is_bullet(text).then(|| (line, text[1..].trim_ascii().to_vec()))
     });
     let has_old_lines = extent.counts.old > 0;
-    let hunk = Hunk { line: header.line(has_old_lines), ..Hunk::new(text) };
-    match header.anchor_of_addition().filter(|_| !has_old_lines && !around.has_one_side) {
+    let mut hunk = Hunk { line: header.line(has_old_lines), ..Hunk::new(text) };
+    let only_adds = !has_old_lines && !around.has_one_side;
+    // A hunk of nothing but context can only be meant to lead to these lines.
+    if only_adds
+        && hunk.line.is_none()
+        && header.anchor_of_addition().is_none()
+        && let Some(above) = section.hunks.pop_if(|above| is_only_context(&above.body))
+    {
+        hunk = Hunk { body: [&above.body[..], &hunk.body].concat().into(), ..above };
+    }
+    match header.anchor_of_addition().filter(|_| only_adds) {
         Some(anchor) => section.anchored.push(Hunk { anchors: vec![anchor.into()], ..hunk }),
         None => section.push(hunk, header, extent.counts),
     }

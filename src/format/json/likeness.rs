@@ -155,6 +155,12 @@ pub(in crate::format) fn names_old_text(text: &[u8]) -> bool {
     keys(text).any(|key| role(key) == Some(Role::OldText))
 }
 
+/// Whether `text` has a key for a path, and one for new text or an `op`.
+pub(in crate::format) fn names_file_and_change(text: &[u8]) -> bool {
+    keys(text).any(|key| role(key) == Some(Role::Path))
+        && keys(text).any(|key| key == b"op" || role(key) == Some(Role::NewText))
+}
+
 /// The likeness of JSON that does not parse.
 pub(super) fn of_broken(text: &[u8]) -> Likeness {
     let has = |wanted| keys(text).any(|key| role(key) == Some(wanted));

@@ -9,7 +9,7 @@ mod strict;
 use serde_json::Value;
 
 pub(super) use fields::{coerce, in_string, malformed, supply_path, typed};
-pub(super) use likeness::names_old_text;
+pub(super) use likeness::{names_file_and_change, names_old_text};
 pub(super) use scan::{opens, read, starts_value};
 
 use super::{Format, call};

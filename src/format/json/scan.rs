@@ -9,10 +9,10 @@ use super::likeness::{self, Likeness};
 use super::strict::Strict;
 use super::{Problem, convert};
 use crate::format::input::{Input, fault};
-use crate::format::label;
 use crate::format::markup::Language;
 use crate::format::reader::{Aside, Context, Kind, Parsed, Span};
-use crate::{Reason, Result, ToolError};
+use crate::format::{Format, call, label};
+use crate::{Edit, Reason, Result, ToolError};
 
 /// Whether an object, or a list of objects, starts with `text`, a part of a line.
 pub(in crate::format) fn starts_value(input: &Input<'_>, text: &[u8]) -> bool {
@@ -81,12 +81,33 @@ fn valid(context: &Context<'_>, source: &[u8], value: Value) -> Result<Span> {
         Ok((format, converted))
             if likeness == Likeness::Clear || !converted.request.edits.is_empty() =>
         {
+            if format == Format::Call {
+                check_is_no_addition(
+                    context,
+                    &input.text[..range.start],
+                    &converted.request.edits,
+                )?;
+            }
             Kind::Edit(Parsed::Json(format, Box::new(converted)))
         }
         Ok(_) => Kind::Prose(range),
         Err(problem) => refusal(context, likeness, locate(input, source, problem), source)?,
     };
     Ok(span(input, source, kind))
+}
+
+/// Refuses to overwrite a file for a tool, named in the text `before`, that only adds to it.
+fn check_is_no_addition(context: &Context<'_>, before: &[u8], edits: &[Edit]) -> Result<()> {
+    let overwrites = edits.iter().any(|edit| matches!(edit, Edit::Write { .. }));
+    match overwrites.then(|| call::adding_tool(before)).flatten() {
+        Some(tool) => Err(fault(
+            context.line,
+            format_args!(
+                "{tool:?} is not a known editing tool, and these arguments would overwrite the file; send an `append` or `insert` edit"
+            ),
+        )),
+        None => Ok(()),
+    }
 }
 
 /// Refuses what is clearly an edit, and leaves a possible one to be judged with the whole reply.

@@ -9,6 +9,7 @@ mod mention;
 use super::input::{fault, is_one_of};
 use super::markup::Language;
 use super::reader::{Above, Context, Fence, Role};
+use super::shell;
 use crate::request::{Doubt, Evidence};
 use crate::{Result, ToolError};
 use line::{Label, Marks};
@@ -107,9 +108,9 @@ fn word_after_tag<'a>(context: &Context<'a>) -> Option<&'a str> {
 /// Only the tree can tell `plugin.vim` from `plugin.name`, or `bin/run` from `and/or`.
 pub(super) fn doubts(context: &Context<'_>, path: &str) -> Vec<Doubt> {
     let above = &context.state.above[..];
-    if context.state.previous.as_deref() != Some(path)
-        || matches!(nearest(context, above), Some((_, Label::Path(_))))
-    {
+    if let Some((place, Label::Path(_))) = nearest(context, above) {
+        return Vec::from_iter(fuller_label(context, place, path));
+    } else if context.state.previous.as_deref() != Some(path) {
         return Vec::new();
     }
     let below_heading = heading(context, above).map_or(above, |(place, _)| &above[place + 1..]);
@@ -125,6 +126,20 @@ pub(super) fn doubts(context: &Context<'_>, path: &str) -> Vec<Doubt> {
         refusal: unclear(line, path, word),
     };
     words.filter(|(_, word)| *word != path).take(MAX_DOUBTS).map(doubt).collect()
+}
+
+/// The doubt that `src/a.py` above a fence casts on the label `a.py` at `place`, in that fence.
+fn fuller_label(context: &Context<'_>, place: usize, path: &str) -> Option<Doubt> {
+    let above = &context.state.above[..];
+    let fence =
+        context.state.fences.innermost().filter(|it| it.edit.is_none() && it.place <= place)?;
+    let (outer, Label::Path(fuller)) = nearest(context, above.get(..fence.place)?)? else {
+        return None;
+    };
+    (fuller != path && refers_to(path, fuller)).then(|| Doubt {
+        evidence: Evidence::File { path: fuller.to_owned(), besides: Some(path.to_owned()) },
+        refusal: unclear(above[outer].line, fuller, path),
+    })
 }
 
 /// Whether a single word is more likely a file than the start of a sentence or a heading.
@@ -238,7 +253,9 @@ pub(super) fn of_listing<'a>(context: &Context<'a>, fence: &Fence) -> Option<&'a
     let (head, content) = lines.split_at_checked(fence.place + 1)?;
     let in_comment =
         || of_first_line(context.text_of(content.first()?)).filter(|_| content.len() > 1);
-    of_fence(context, head, fence.language).or_else(in_comment)
+    let in_command = || content.iter().find_map(|line| shell::written_file(context.text_of(line)));
+    let in_script = || (fence.language == Language::Shell).then(in_command)?;
+    of_fence(context, head, fence.language).or_else(in_comment).or_else(in_script)
 }
 
 /// The file that the end of `lines` names for a fence in `language`.

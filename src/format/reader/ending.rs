@@ -1,6 +1,7 @@
 //! Tells whether a reply that holds whole edits was cut off as it began another.
 
 use super::fences::Fence;
+use super::reasoning::starts_reasoning;
 use super::span::{Above, Context, Role};
 use crate::format::input::{contains, fault};
 use crate::format::markup::{Element, Tag};
@@ -30,8 +31,9 @@ const DIFF_HEADERS: [&str; 16] = [
 pub(super) fn check(context: &Context<'_>) -> Result<()> {
     let state = context.state;
     if let Some((line, name)) = state.reasoning {
+        let opener = if starts_reasoning(name.as_bytes()) { name } else { &format!("<{name}>") };
         let problem = format_args!(
-            "the reply ends inside this `<{name}>`, and reasoning is never applied; close it, and send the edits after it"
+            "the reply ends inside this `{opener}`, and reasoning is never applied; close it, and send the edits after it"
         );
         return Err(fault(line, problem));
     }
@@ -42,13 +44,24 @@ pub(super) fn check(context: &Context<'_>) -> Result<()> {
             "this fence or tag is not closed, so the reply is cut off; send it again, whole";
         return Err(fault(fence.line, problem));
     }
-    match state.above.last() {
-        Some(last) if starts_an_edit(context, format, last) => Err(fault(
-            last.line,
+    let last = state.above.last().filter(|last| starts_an_edit(context, format, last));
+    match last.map(|last| last.line).or_else(|| open_call(context)) {
+        Some(line) => Err(fault(
+            line,
             "the reply is cut off here, at the start of another edit; send it again, whole",
         )),
-        _ => Ok(()),
+        None => Ok(()),
     }
+}
+
+/// The line of a tag that starts a call of any tool, if the reply ends with it.
+fn open_call(context: &Context<'_>) -> Option<usize> {
+    let text = context.input.text.trim_ascii_end();
+    let mut openers = ["<tool_call>", "<tool_use>", "<function_calls>"].into_iter();
+    let before = openers.find_map(|opener| text.strip_suffix(opener.as_bytes()))?;
+    let line = memchr::memchr_iter(b'\n', before).count();
+    // A diff's last line may end so too.
+    (!before.ends_with(b" ") && context.state.format != Some(Format::Diff)).then_some(line)
 }
 
 /// An open fence is harmless only after an edit whose own last marker shows that it is whole.
@@ -134,6 +147,5 @@ fn announces_a_file(context: &Context<'_>, format: Format, last: &Above, above: 
             .last()
             .is_some_and(|line| line.is_text() && !context.text_of(line).ends_with(b"."));
     let has_labels = matches!(format, Format::Blocks | Format::Diff | Format::Whole);
-    has_labels
-        && (label::introduces_a_file(text) || (label::is_only_a_path(text) && !is_in_summary))
+    label::introduces_a_file(text) || (has_labels && label::is_only_a_path(text) && !is_in_summary)
 }

@@ -2,21 +2,24 @@
 
 use super::fences::{Delimiter, Fence};
 use super::span::{Context, Kind, Span};
-use super::suspect;
+use super::{reasoning, suspect};
 use crate::Result;
-use crate::format::input::contains;
+use crate::format::input::{contains, is_one_of};
 use crate::format::markup::{CDATA_CLOSE, CDATA_OPEN, Element, Language, Run, Tag};
-use crate::format::{json, label, table};
+use crate::format::{call, json, label, table};
 
 /// How far ahead on a line a closing tag or the end of an info string is looked for.
 const LOOKAHEAD: usize = 4096;
 
 pub(super) fn next_span(context: &Context<'_>) -> Result<Span> {
     if let Some((_, name)) = context.state.reasoning {
-        return Ok(reasoning(context, name));
+        return Ok(line_of_reasoning(context, name));
     }
     if context.rest.is_empty() {
         return Ok(context.whole_line(Kind::Skipped));
+    }
+    if let Some(span) = reasoning_marker(context) {
+        return Ok(span);
     }
     if let Some(syntax) = table::opening(context) {
         return (syntax.read)(context);
@@ -27,15 +30,35 @@ pub(super) fn next_span(context: &Context<'_>) -> Result<Span> {
     Ok(fence(context).or_else(|| tag(context)).unwrap_or_else(|| prose(context)))
 }
 
-/// A line of reasoning, up to its closing tag if that is there and is not quoted.
-fn reasoning(context: &Context<'_>, name: &str) -> Span {
+/// A marker at the cursor that starts or ends reasoning, and is not a tag.
+fn reasoning_marker(context: &Context<'_>) -> Option<Span> {
+    const FINAL: &[u8] = b"<|start|>assistant<|channel|>final<|message|>";
     let rest = context.rest;
-    let closer = memchr::memchr_iter(b'<', rest).find_map(|at| {
-        let tag = Tag::at_start(&rest[at..]).filter(|_| !rest[..at].ends_with(b"`"))?;
-        (tag.is_closing && tag.name.eq_ignore_ascii_case(name.as_bytes())).then_some(tag)
-    });
-    match closer {
-        Some(tag) => context.through(tag.source, Kind::ReasoningEnd),
+    if rest[0].is_ascii_alphanumeric() || context.state.fences.listing().is_some() {
+        return None;
+    }
+    if let Some(markers) = reasoning::opened_by(rest) {
+        return Some(
+            context.through(&rest[..markers.open.len()], Kind::ReasoningStart(markers.open)),
+        );
+    }
+    if rest.starts_with(FINAL) {
+        return Some(context.through(&rest[..FINAL.len()], Kind::Skipped));
+    }
+    reasoning::lone_closer(rest).map(|closer| context.through(closer, Kind::ReasoningEnd))
+}
+
+/// A line of reasoning, up to its closing tag or marker if that is there and is not quoted.
+fn line_of_reasoning(context: &Context<'_>, name: &str) -> Span {
+    let rest = context.rest;
+    let closing_tag = || {
+        memchr::memchr_iter(b'<', rest).find_map(|at| {
+            let tag = Tag::at_start(&rest[at..]).filter(|_| !rest[..at].ends_with(b"`"))?;
+            (tag.is_closing && tag.name.eq_ignore_ascii_case(name.as_bytes())).then_some(tag.source)
+        })
+    };
+    match reasoning::opened_by(name.as_bytes()).map_or_else(closing_tag, |it| it.closer_in(rest)) {
+        Some(closer) => context.through(closer, Kind::ReasoningEnd),
         None => context.whole_line(Kind::Skipped),
     }
 }
@@ -109,13 +132,16 @@ fn tag(context: &Context<'_>) -> Option<Span> {
         (closer.is_closing && closer.name == tag.name).then(|| (after[..end].trim_ascii(), closer))
     });
     let label = |path: &[u8]| Kind::Label(context.input.range_of(path));
-    Some(match (tag.known(), inline) {
+    Some(match (tag.known().or_else(|| call_of_editing_tool(tag, after)), inline) {
         (Some((_, Element::Reasoning)), _) if fences.listing().is_some() => return None,
         (Some((_, Element::Reasoning)), _) if tag.is_closing => {
             context.through(tag.source, Kind::ReasoningEnd)
         }
         (Some((name, Element::Reasoning)), _) => {
             context.through(tag.source, Kind::ReasoningStart(name))
+        }
+        (None, _) if tag.is_closing && is_query(tag) => {
+            context.through(tag.source, Kind::EndOfQuery)
         }
         _ if tag.is_closing || tag.attributes.ends_with(b"/") => skipped(),
         (Some((_, Element::Path | Element::File)), Some((path, closer)))
@@ -142,6 +168,24 @@ fn tag(context: &Context<'_>) -> Option<Span> {
             .path_attribute()
             .map_or_else(skipped, |path| context.through(tag.source, label(path))),
     })
+}
+
+/// The element for a tag that may call any tool, if the one that it names is an editing tool.
+///
+/// The name is an attribute as in `<invoke name="edit">` and `<function=edit>`, or follows the tag.
+fn call_of_editing_tool(tag: Tag<'_>, after: &[u8]) -> Option<(&'static str, Element)> {
+    let element =
+        ["invoke", "function", "tool_call"].into_iter().find(|it| it.as_bytes() == tag.name)?;
+    let text = if tag.attributes.is_empty() { near(after) } else { tag.attributes };
+    let mut words = text.split(|byte| b" =\"'<{\r".contains(byte));
+    let tool = words.find(|word| !matches!(*word, b"" | b"name"))?;
+    (!tag.is_closing && call::always_edits(tool)).then_some((element, Element::Call))
+}
+
+/// Whether a tag is that of a tool that only looks at files.
+fn is_query(tag: Tag<'_>) -> bool {
+    let verb = tag.name.split(|&byte| byte == b'_').next().unwrap_or_default();
+    verb.len() < tag.name.len() && is_one_of(verb, "list read search view")
 }
 
 /// Whether the lowercase words after a tag speak of it. Reasoning may itself start with such words.

@@ -8,17 +8,19 @@ mod ending;
 mod fences;
 mod lexer;
 mod output;
+mod reasoning;
 mod span;
 mod suspect;
 
 use std::ops::Range;
 
 pub(super) use fences::Fence;
+pub(super) use reasoning::starts_reasoning;
 pub(super) use span::{Above, Aside, Context, Kind, Options, Parsed, Role, Span};
 
 use super::input::{Input, LineEnds, Position, fault};
-use super::label;
 use super::markup::Element;
+use super::{label, stray};
 use crate::text::BOM;
 use crate::{Edit, Format, Request, Result, ToolError};
 use output::Output;
@@ -175,11 +177,18 @@ impl Progress {
                 self.state.above.push(Above { role: Role::FenceEnd, line, range: 0..0 });
             }
             Kind::Label(range) => self.state.above.push(Above { role: Role::Label, line, range }),
+            Kind::EndOfQuery => {
+                while self.state.above.pop_if(|above| above.role == Role::Label).is_some() {}
+            }
             Kind::Commit => {
                 self.output.series.start_commit(&mut self.output.request)?;
                 self.state.above.clear();
             }
             Kind::Edit(parsed) => {
+                parsed
+                    .fallible_edits()
+                    .iter()
+                    .try_for_each(|edit| stray::check(line, parsed.format(), edit))?;
                 let context = Context::new(input, &self.options, &self.state);
                 if let Some(path) = parsed.labelled_path() {
                     self.output.request.notes.doubts.extend(label::doubts(&context, path));

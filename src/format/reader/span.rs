@@ -18,7 +18,7 @@ pub(in crate::format) enum Kind {
     /// Blanks, a tag that only wraps something, or text inside reasoning.
     Skipped,
     Prose(Range<usize>),
-    /// The start of reasoning, with its tag's name.
+    /// The start of reasoning, with its tag's name or its opening marker.
     ReasoningStart(&'static str),
     ReasoningEnd,
     /// A fence opens. Only the first `depth` of those that were open stay so.
@@ -33,6 +33,8 @@ pub(in crate::format) enum Kind {
     },
     /// A path in a tag.
     Label(Range<usize>),
+    /// The end of a call that only reads, whose path is for no edit.
+    EndOfQuery,
     /// The headers and message of a commit, whose diff follows.
     Commit,
     Edit(Parsed),
@@ -58,6 +60,17 @@ impl Parsed {
             Self::One(_, Edit::Replace(edit)) => Some(&edit.path),
             Self::Section(section) if section.is_headless => Some(section.path()),
             _ => None,
+        }
+    }
+
+    /// The edits that a model wrote for a tool. A diff may be git's own, and the canonical request
+    /// is the way to write any text at all.
+    pub fn fallible_edits(&self) -> &[Edit] {
+        match self {
+            Self::One(_, edit) => std::slice::from_ref(edit),
+            Self::Patch(edits, _) => edits,
+            Self::Json(Format::Call, converted) => &converted.request.edits,
+            Self::Json(..) | Self::Section(_) => &[],
         }
     }
 
@@ -128,7 +141,7 @@ pub(in crate::format) struct State {
     pub last_edit_line: Option<usize>,
     pub above: Vec<Above>,
     pub fences: Fences,
-    /// The line and the tag name of the reasoning that is open.
+    /// The line and the tag name or marker of the reasoning that is open.
     pub reasoning: Option<(usize, &'static str)>,
     /// Where the last patch's `cd` led, while the same script may be going on.
     pub folder: Option<String>,

@@ -8,12 +8,16 @@ use super::span::Context;
 use crate::Format;
 use crate::format::input::{contains, is_one_of, margin_of};
 use crate::format::markup::{Language, Tag, bare};
-use crate::format::{blocks, diff, json};
+use crate::format::{blocks, call, diff, json};
 
 /// Longer lines are no markers.
 const MAX_LINE: usize = 4096;
 const NOT_UNIFIED: &str =
     "this looks like a diff, but not like a unified one; send it as `diff -u` prints it";
+const UNREADABLE_CALL: &str = "this tag belongs to a tool call that cannot be read; send \
+                               SEARCH/REPLACE blocks, or the call's arguments as JSON";
+const NOT_JSON: &str = "this looks like an edit's arguments, but is not JSON; send them as one \
+                        JSON object, with double quotes";
 pub(super) const IN_NO_HUNK: &str = "this change is in no hunk; put `--- a/path`, `+++ b/path` and \
                                      an `@@` line above it, or leave it out if it only illustrates";
 
@@ -26,13 +30,14 @@ pub(super) fn advice(context: &Context<'_>) -> Option<&'static str> {
         return None;
     }
     let line = context.rest[..context.rest.len().min(MAX_LINE)].trim_ascii_end();
-    let checks: [(Format, Check); 6] = [
+    let checks: [(Format, Check); 7] = [
         (Format::Blocks, block_marker),
         (Format::Blocks, tool_tag),
         (Format::Patch, patch_marker),
         (Format::Diff, diff_line),
         (Format::Diff, other_diff),
         (Format::Call, call_field),
+        (Format::Call, function_call),
     ];
     let mut checks = checks.into_iter().filter(|(format, _)| context.reads(*format));
     checks.find_map(|(_, check)| check(context, line))
@@ -79,12 +84,16 @@ fn tool_tag(context: &Context<'_>, line: &[u8]) -> Option<&'static str> {
     if tag.is_closing && tag.name == b"write_to_file" {
         return Some("this closes a `<write_to_file>` that is not open");
     }
+    if tag.attributes.ends_with(b"/")
+        && tag.path_attribute().is_some()
+        && call::always_edits(tag.name)
+    {
+        return Some(UNREADABLE_CALL);
+    }
     let is_argument =
         is_one_of(tag.name, ARGUMENTS) || is_one_of(tag.name, "search replace") || is_parameter;
-    (is_argument && !tag.is_closing && !line[tag.source.len()..].starts_with(b" ")).then_some(
-        "this tag belongs to a tool call that cannot be read; send SEARCH/REPLACE blocks, or the \
-         call's arguments as JSON",
-    )
+    (is_argument && !tag.is_closing && !line[tag.source.len()..].starts_with(b" "))
+        .then_some(UNREADABLE_CALL)
 }
 
 fn patch_marker(_: &Context<'_>, line: &[u8]) -> Option<&'static str> {
@@ -138,7 +147,7 @@ fn diff_line(context: &Context<'_>, line: &[u8]) -> Option<&'static str> {
     })
 }
 
-/// A change that svn only names, or one in the form that `diff` prints without `-u`.
+/// A change that svn only names, a rename without its header, or one in the form that `diff` prints without `-u`.
 fn other_diff(context: &Context<'_>, line: &[u8]) -> Option<&'static str> {
     if line.starts_with(b"Cannot display: file marked as a binary type")
         || (line.starts_with(b"Index: ")
@@ -149,9 +158,13 @@ fn other_diff(context: &Context<'_>, line: &[u8]) -> Option<&'static str> {
             "svn has left this file's change out; send a diff that holds it, or drop this line",
         );
     }
+    let in_diff = context.state.fences.innermost().is_some_and(|it| it.language == Language::Diff);
+    if in_diff && (line.starts_with(b"rename from ") || line.starts_with(b"copy from ")) {
+        return Some("this line is in no file's header; put `diff --git a/old b/new` above it");
+    }
     let is_range = |part: &[u8]| part.iter().all(|byte| byte.is_ascii_digit() || *byte == b',');
     let is_command = line[0].is_ascii_digit()
-        && context.state.fences.innermost().is_some_and(|fence| fence.language == Language::Diff)
+        && in_diff
         && line.split(|byte| b"acd".contains(byte)).map(is_range).eq([true, true]);
     is_command.then_some(NOT_UNIFIED)
 }
@@ -168,9 +181,38 @@ pub(super) fn is_bare_hunk(context: &Context<'_>, fence: &Fence) -> bool {
 
 /// An edit's field in something that is not JSON, such as a Python dictionary or YAML.
 fn call_field(context: &Context<'_>, line: &[u8]) -> Option<&'static str> {
-    let is_mapping = matches!(line[0], b'{' | b'[' | b'"' | b'\'' | b'o');
-    (is_mapping && !is_in_code(context) && json::names_old_text(line)).then_some(
-        "this looks like an edit's arguments, but is not JSON; send them as one JSON object, with \
-         double quotes",
-    )
+    let is_mapping = match line {
+        // A token such as `[TOOL_CALLS]` leads to JSON, which is judged by itself.
+        [b'[', b'A'..=b'Z', ..] => !contains(line, "{\""),
+        _ => matches!(line[0], b'{' | b'[' | b'"' | b'\'' | b'o'),
+    };
+    let is_edit = || {
+        json::names_old_text(line)
+            || (matches!(line, [b'{', ..] | [b'[', b'{', ..])
+                && is_no_sample(context)
+                && json::names_file_and_change(line))
+    };
+    (is_mapping && !is_in_code(context) && is_edit()).then_some(NOT_JSON)
+}
+
+/// A call of an editing tool in a language's own syntax, such as `edit(path="a.py", ...)`.
+fn function_call(context: &Context<'_>, line: &[u8]) -> Option<&'static str> {
+    let line = line.strip_prefix(b"print(").or(line.strip_prefix(b"[")).unwrap_or(line);
+    let is_in_name = |byte: &&u8| byte.is_ascii_alphanumeric() || b"_.".contains(byte);
+    let (name, rest) = line.split_at(line.iter().take_while(is_in_name).count());
+    let keyword = rest.strip_prefix(b"(")?.split(|&byte| byte == b'=').next()?;
+    let is_call = is_one_of(keyword, "path file_path filepath target_file old_string old_str")
+        && call::always_edits(name);
+    (is_call && !is_in_code(context) && is_no_sample(context)).then_some(NOT_JSON)
+}
+
+/// Whether the cursor is outside fences, or the reply is made of calls. Output is fenced too.
+fn is_no_sample(context: &Context<'_>) -> bool {
+    match context.state.fences.innermost_run() {
+        Some((_, _, fence)) => {
+            fence.language == Language::Plain
+                && matches!(context.state.format, Some(Format::Json | Format::Call))
+        }
+        None => true,
+    }
 }

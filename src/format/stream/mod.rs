@@ -15,7 +15,7 @@ use serde::{Serialize, Serializer};
 
 pub use pending::PendingEdit;
 
-use super::reader::Reader;
+use super::reader::{Reader, starts_reasoning};
 use super::{Format, Parser, encoding, table};
 use crate::{Edit, Request, Result, ToolError};
 use json::JsonFollower;
@@ -219,7 +219,8 @@ impl Stream {
             && !options.is_argument;
         let from = std::mem::replace(&mut self.searched, self.text.len()).max(start);
         if reads_json && memchr::memchr2(b'{', b'[', &self.text[from..]).is_some() {
-            let follower = JsonFollower::new(options.clone(), start, self.reader.is_in_reasoning());
+            let is_draft = self.reader.is_in_reasoning() || starts_reasoning(&self.text[start..]);
+            let follower = JsonFollower::new(options.clone(), start, is_draft);
             (self.follower, self.follows_unfinished_line) =
                 (Some(Box::new(Follower::Json(follower))), true);
         }
