@@ -72,7 +72,9 @@ pub use engine::{Config, Engine, LogFilter, Preview};
 pub use error::{Advice, Details, ErrorType, Nearest, Reason, Result, Suggestion, ToolError};
 pub use format::{Format, Parser, Partial, PendingEdit, SafeEditFile, Stream};
 #[cfg(feature = "git")]
-pub use git::{Branch, CheckedOut, Checkout, Committed, FileStatus, PathChange, Status};
+pub use git::{
+    Branch, CheckedOut, Checkout, Committed, FileStatus, PathChange, Status, Unfinished,
+};
 pub use id::FileId;
 pub use monitor::{Cancel, Progress, Stage};
 pub use plan::{Buffers, Part, Plan, PlannedFile, Position, Splice};
@@ -84,8 +86,8 @@ pub use reply::{
     Change, FileChange, How, LoggedFile, Match, Operation, OperationKind, Outcome, Receipt, View,
 };
 pub use request::{
-    CellEdit, CellMode, CellName, CellType, Check, Edit, Force, Hunk, HunkStyle, Limits, Matching,
-    OnStale, Replace, ReplaceInFiles, Request, Text,
+    BinaryPatch, CellEdit, CellMode, CellName, CellType, Check, Edit, Force, Hunk, HunkStyle,
+    Limits, Matching, OnStale, Replace, ReplaceInFiles, Request, Take, Text,
 };
 pub use reserve::{Conflict, Release, Reservation, Reserve};
 pub use syntax::{Symbol, SymbolKind, outline};

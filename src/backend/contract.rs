@@ -171,19 +171,8 @@ impl Job<'_> {
         if let Some(text) = self.record.message.as_deref().filter(|text| !text.trim().is_empty()) {
             return text.to_owned();
         }
-        let files = &self.plan.files;
-        let what = match &files[..] {
-            [only] => root.then(&only.path).to_string(),
-            _ => format!("{} files", files.len()),
-        };
-        let all = |change| files.iter().all(|file| file.change() == change);
-        let text = match &self.plan.undoes {
-            Some(id) => format!("Revert operation {id} in {what}"),
-            None if all(Change::Created) => format!("Create {what}"),
-            None if all(Change::Deleted) => format!("Delete {what}"),
-            None => format!("Edit {what}"),
-        };
-        text.replace(char::is_control, "?")
+        let files = self.plan.files.iter().map(|file| (root.then(&file.path), file.change()));
+        default_message(&Vec::from_iter(files), self.plan.undoes.as_deref())
     }
 }
 
@@ -195,4 +184,19 @@ pub(crate) struct Written {
     /// For the undo of a checkout, its files.
     pub checked_out: Vec<FileChange>,
     pub warnings: Vec<String>,
+}
+
+/// A commit message that says what changed, or which operation is undone.
+pub(crate) fn default_message(files: &[(TreePath, Change)], undoes: Option<&str>) -> String {
+    let what = match files {
+        [(only, _)] => only.as_str().replace(char::is_control, "?"),
+        _ => format!("{} files", files.len()),
+    };
+    let all = |change| files.iter().all(|file| file.1 == change);
+    match undoes {
+        Some(id) => format!("Revert operation {id} in {what}"),
+        None if all(Change::Created) => format!("Create {what}"),
+        None if all(Change::Deleted) => format!("Delete {what}"),
+        None => format!("Edit {what}"),
+    }
 }

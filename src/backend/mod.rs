@@ -8,6 +8,8 @@ mod contract;
 pub(crate) mod journaled;
 mod settings;
 
+#[cfg(feature = "git")]
+pub(crate) use contract::default_message;
 pub(crate) use contract::{
     Access, Backend, FileDiff, Files, FirstReply, Job, Logged, Lookup, Operations, Recorded,
     Reversal, Snapshot, Written,

@@ -16,6 +16,8 @@ pub(crate) struct Settings {
     pub allow_force: bool,
     #[cfg_attr(not(feature = "git"), allow(dead_code))]
     pub allow_programs: bool,
+    #[cfg_attr(not(feature = "git"), allow(dead_code))]
+    pub hooks: bool,
     pub lock_timeout: Duration,
     pub limits: Limits,
 }
@@ -29,6 +31,7 @@ impl Default for Settings {
             read_only: false,
             allow_force: true,
             allow_programs: true,
+            hooks: false,
             lock_timeout: Duration::from_secs(30),
             limits: Limits::default(),
         }

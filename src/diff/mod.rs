@@ -1,6 +1,7 @@
 //! Line diffs: which lines differ, and the unified diff that `git apply` accepts.
 
 mod changes;
+pub(crate) mod delta;
 pub(crate) mod header;
 pub(crate) mod hunks;
 pub(crate) mod merge;

@@ -19,6 +19,7 @@ mod realign;
 mod refusal;
 pub(crate) mod rename;
 mod replace;
+mod resolve;
 mod rewrite;
 mod symbol;
 mod verify;
@@ -79,6 +80,7 @@ fn attempt(
             symbol::place(&EditContext::new(document, options, b""), symbol, new)
         }
         Edit::Cell(edit) => cell::place(&EditContext::new(document, options, b""), edit),
+        Edit::Resolve { take, line, .. } => resolve::place(document, options, *take, *line),
         Edit::Insert { before, new, .. } => numbered::insert(document, options, *before, new),
         Edit::Append { new, .. } => Ok(numbered::append(document, options, new)),
         _ => refuse!(Bug, "this is not a text edit"),

@@ -64,6 +64,8 @@ pub(crate) fn may_repeat(
         | Edit::Copy { .. }
         | Edit::Chmod { .. }
         | Edit::Symbol { .. }
+        | Edit::Resolve { .. }
+        | Edit::Binary(_)
         | Edit::Link { .. } => Ok(false),
         _ => Ok(true),
     }

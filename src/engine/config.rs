@@ -72,6 +72,12 @@ impl Config {
         Self { settings: Settings { allow_programs, ..self.settings }, ..self }
     }
 
+    /// Whether a commit or a checkout in the work tree runs git's hooks. By default it only warns
+    /// of each that it skips.
+    pub fn hooks(self, hooks: bool) -> Self {
+        Self { settings: Settings { hooks, ..self.settings }, ..self }
+    }
+
     /// How long to wait for another writer before giving up as `locked`. 30 seconds by default.
     pub fn lock_timeout(self, lock_timeout: Duration) -> Self {
         Self { settings: Settings { lock_timeout, ..self.settings }, ..self }

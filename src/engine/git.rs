@@ -2,12 +2,14 @@
 
 use super::Engine;
 use super::write::Work;
+use crate::backend::default_message;
 use crate::backend::journaled::Journaled;
 use crate::error::refuse;
-use crate::git::Prepared;
+use crate::git::CommitRequest;
+use crate::path::TreePath;
 use crate::{
-    Branch, Buffers, CheckedOut, Checkout, Committed, OperationKind, Receipt, Request, Result,
-    Status,
+    Branch, Buffers, Cancel, CheckedOut, Checkout, Committed, FileChange, OperationKind, Reason,
+    Receipt, Request, Result, Status,
 };
 
 impl Engine {
@@ -51,6 +53,11 @@ impl Engine {
         let Some(from_root) = self.local.policy.below_mount(pathspec) else {
             return pathspec.to_owned();
         };
+        self.relative(from_root)
+    }
+
+    /// A path from the root, as one from the current folder.
+    fn relative(&self, from_root: &str) -> String {
         let depth = self.local.storage.current_folder().split_terminator('/').count();
         format!("./{}{from_root}", "../".repeat(depth))
     }
@@ -107,19 +114,43 @@ impl Engine {
     /// # Ok::<(), gixedit::ToolError>(())
     /// ```
     pub fn commit(&self, message: &str, paths: &[impl AsRef<str>]) -> Result<Committed> {
-        let paths = Vec::from_iter(paths.iter().map(|path| self.unmounted(path.as_ref())));
-        let paths = Vec::from_iter(paths.iter().map(String::as_str));
-        if paths.is_empty() || paths.contains(&"") {
+        if paths.is_empty() {
             refuse!(Malformed, "name the files to commit; `.` stands for all");
         }
-        crate::git::tidied(message)?;
-        let (id, Prepared { reply, warnings, .. }) = self.work_tree()?.run(
-            OperationKind::Commit,
-            Some(message),
-            &self.monitor,
-            |it, _| it.commit_paths(&paths, message),
-        )?;
-        Ok(Committed { id, warnings, ..reply })
+        self.commit_as_asked(Some(message), paths, false)
+    }
+
+    /// Concludes an unfinished merge, cherry-pick or revert with the commit that git would make.
+    ///
+    /// It takes all that is staged, and the conflicted files and `paths` as the work tree has them.
+    /// Without a `message` it uses the one that git prepared. A file that still has its conflict
+    /// markers is `local_changes`.
+    ///
+    /// ```no_run
+    /// use gixedit::{Edit, Engine, Take};
+    ///
+    /// let engine = Engine::open(".")?;
+    /// engine.apply(&Edit::resolve("CHANGES.md", Take::Both, None).into())?;
+    /// engine.commit_merge(None, &["tests/new.rs"])?;
+    /// # Ok::<(), gixedit::ToolError>(())
+    /// ```
+    pub fn commit_merge(&self, message: Option<&str>, paths: &[&str]) -> Result<Committed> {
+        self.commit_as_asked(message, paths, true)
+    }
+
+    fn commit_as_asked(
+        &self,
+        message: Option<&str>,
+        paths: &[impl AsRef<str>],
+        concludes_merge: bool,
+    ) -> Result<Committed> {
+        let paths = Vec::from_iter(paths.iter().map(|path| self.unmounted(path.as_ref())));
+        let paths = &Vec::from_iter(paths.iter().map(String::as_str));
+        if paths.contains(&"") {
+            refuse!(Malformed, "name the files to commit; `.` stands for all");
+        }
+        message.map(crate::git::tidied).transpose()?;
+        self.work_tree()?.commit(CommitRequest { message, paths, concludes_merge }, &self.monitor)
     }
 
     /// [`apply`](Self::apply), and a commit of the files that it changes, as one operation.
@@ -136,8 +167,50 @@ impl Engine {
     pub fn apply_and_commit(&self, request: &Request) -> Result<Receipt> {
         if self.commits.is_none() {
             self.local.check_in_repository()?;
+            if !request.dry_run && self.local.runs_commit_hooks()? {
+                return self.apply_then_commit(request);
+            }
         }
         self.write(Work::Request { request, buffers: &Buffers::new(), commits: true })
+    }
+
+    /// Hooks must find the edits in the files, so with them those are an operation of their own.
+    fn apply_then_commit(&self, request: &Request) -> Result<Receipt> {
+        let mut receipt = self.apply(request)?;
+        let changed = receipt.files.iter().flat_map(|file| file.from.iter().chain([&file.path]));
+        let paths = Vec::from_iter(changed.map(|path| self.relative(path)));
+        if paths.is_empty() || receipt.replayed {
+            return Ok(receipt);
+        }
+        let from_top = |it: &FileChange| {
+            Ok((self.backend().root().then(&TreePath::parse(&it.path)?), it.change))
+        };
+        let message = match request.message.clone().filter(|text| !text.trim().is_empty()) {
+            Some(message) => message,
+            None => default_message(
+                &receipt.files.iter().map(from_top).collect::<Result<Vec<_>>>()?,
+                None,
+            ),
+        };
+        match self.commit(&message, &paths) {
+            Ok(done) => {
+                receipt.commit = Some(done.commit);
+                receipt.warnings.extend(done.warnings);
+            }
+            Err(error) if error.reason() == Reason::AlreadyApplied => {}
+            Err(error) => {
+                // Even a cancelled call has to take its edits back.
+                let undone = self.with_cancel(&Cancel::new()).undo(receipt.id.as_deref());
+                let stays = "the edits stay uncommitted, since a hook has changed the same lines";
+                return Err(match undone {
+                    Ok(_) => error,
+                    Err(_) => error
+                        .clone()
+                        .recast(error.reason(), format!("{stays}; {}", error.message())),
+                });
+            }
+        }
+        Ok(receipt)
     }
 
     fn work_tree(&self) -> Result<&Journaled> {

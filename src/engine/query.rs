@@ -81,7 +81,8 @@ impl Engine {
                 overlay.take_buffers(&options.buffers)?;
                 let (path, bytes) = overlay.read(path)?;
                 let view = options.run(files.tree(), &path, &bytes)?;
-                Ok(View { warnings: snapshot.remember(&path, &view.id, &bytes), ..view })
+                let warnings = [snapshot.remember(&path, &view.id, &bytes), view.warnings].concat();
+                Ok(View { warnings, ..view })
             })?;
             Ok(View { warnings: [warnings, view.warnings].concat(), ..view })
         };

@@ -59,6 +59,8 @@ advice! {
     MatchExactly: "set `match` to `exact`",
     /// Name a file's encoding.
     SetEncoding: "set `encoding`",
+    /// Commit the whole of an unfinished merge.
+    ConcludeMerge: "to conclude it, call `commit_merge`",
 }
 
 impl Advice {

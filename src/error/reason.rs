@@ -102,6 +102,8 @@ pub enum Reason {
     Io,
     /// A fault in this crate.
     Bug,
+    /// One of git's hooks refused the commit.
+    Hook,
 }
 
 impl Reason {
@@ -114,7 +116,7 @@ impl Reason {
             Exists | AlreadyApplied | Stale | KeyReused | UndoConflict | RecoveryConflict
             | LocalChanges | BranchInUse | Reserved => ErrorType::Conflict,
             Malformed | Ambiguous | OutOfRange | Overlap | Placeholder | Encoding | Binary
-            | Syntax | TooLarge | Unsupported => ErrorType::Validation,
+            | Syntax | TooLarge | Unsupported | Hook => ErrorType::Validation,
             OutsideRoot | Protected | ReadOnly | Denied => ErrorType::Permission,
             Locked | NoSpace | Remote | Cancelled => ErrorType::Transient,
             Io | Bug => ErrorType::Internal,

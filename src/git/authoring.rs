@@ -26,13 +26,16 @@ impl Repo {
         let written = contents.iter().filter_map(|(path, new)| Some((path, (*new)?)));
         written.clone().try_for_each(|(path, new)| check_path(path.as_bstr(), new.kind))?;
         let (trees, mut stored) = (Trees::new(&self.gix), Vec::new());
+        let mut removed = Vec::new();
+        for (path, _) in contents.iter().filter(|(_, new)| new.is_none()) {
+            // A folder at the path of a file that is gone is not what was asked to go.
+            removed.extend(trees.at(base, path)?.map(|_| path));
+        }
         let write = || -> gix::Result<ObjectId> {
             let top = self.gix.find_tree(base.unwrap_or(self.gix.object_hash().empty_tree()))?;
             let mut editor =
                 Editor::new(top.decode()?.into(), &self.gix.objects, self.gix.object_hash());
-            // A folder at the path of a file that is gone is not what was asked to go.
-            let is_file = |path: &BString| trees.at(base, path).is_ok_and(|found| found.is_some());
-            for (path, _) in contents.iter().filter(|(path, new)| new.is_none() && is_file(path)) {
+            for path in removed {
                 editor.remove(path.split_str("/").map(BStr::new))?;
             }
             for (path, object) in written {
@@ -52,10 +55,29 @@ impl Repo {
         parents: &[ObjectId],
         message: &str,
     ) -> Result<ObjectId> {
+        self.write_commit_by(self.author()?, tree, parents, message)
+    }
+
+    pub(super) fn author(&self) -> Result<Signature> {
+        identity(self.gix.author())
+    }
+
+    pub(super) fn author_of(&self, commit: ObjectId) -> Result<Signature> {
+        let author = self.gix.find_commit(commit).and_then(|it| it.author()?.to_owned());
+        author.map_err(git_error(format_args!("read the commit {commit}")))
+    }
+
+    pub(super) fn write_commit_by(
+        &self,
+        author: Signature,
+        tree: ObjectId,
+        parents: &[ObjectId],
+        message: &str,
+    ) -> Result<ObjectId> {
         let commit = gix::objs::Commit {
             tree,
             parents: parents.into(),
-            author: identity(self.gix.author())?,
+            author,
             committer: identity(self.gix.committer())?,
             encoding: None,
             message: tidied(message)?.into(),

@@ -1,11 +1,14 @@
 //! The commands that change a repository. Each gives what to write and its reply, and writes only
 //! objects.
 
-use super::{Branch, CheckedOut, Checkout, Committed, PathChange, Transition, Update, Workspace};
+use super::{
+    Branch, COMMIT_HOOKS, CheckedOut, Checkout, Committed, Draft, PathChange, Transition, Update,
+    Workspace,
+};
 use crate::error::refuse;
 use crate::journal::Journal;
 use crate::journal::record::Record;
-use crate::{FileChange, Plan, Result};
+use crate::{FileChange, Plan, Reason, Result, ToolError};
 
 /// What a command makes of the repository.
 pub(crate) struct Prepared<T> {
@@ -46,12 +49,14 @@ impl Workspace<'_> {
         Ok(self.prepared(Some(update), branch))
     }
 
-    /// Commits what `paths` name, as the work tree has it.
-    pub fn commit_paths(&mut self, paths: &[&str], message: &str) -> Result<Prepared<Committed>> {
-        let contents = self.contents_of_paths(paths)?;
-        let Some((transition, files)) = self.commit(&contents, message)? else {
-            refuse!(AlreadyApplied, "nothing to commit: HEAD already has those files as they are");
-        };
+    pub fn commit_draft(&mut self, draft: &Draft) -> Result<Prepared<Committed>> {
+        let (transition, files) = self.commit(draft)?.ok_or_else(nothing_to_commit)?;
+        let todo = std::fs::read(self.repo.gix.git_dir().join("sequencer/todo"));
+        if let Some(merging) = draft.merging.as_ref().filter(|_| todo.is_ok()) {
+            let kind = merging.kind;
+            self.warnings
+                .push(format!("it was one of a series; go on with `git {kind} --continue`"));
+        }
         let update = self.prepare(transition)?;
         let (commit, branch) =
             (update.record.commit().unwrap_or_default(), self.head.short_branch());
@@ -62,7 +67,8 @@ impl Workspace<'_> {
     /// Commits what `plan` will have written, unless `HEAD` has that already.
     pub fn commit_plan(&mut self, plan: &Plan, message: &str) -> Result<Prepared<()>> {
         let contents = self.contents_of_plan(plan)?;
-        let commit = self.commit(&contents, message)?;
+        let commit = self.commit(&self.partial_draft(contents, message)?)?;
+        self.warnings.extend(commit.iter().flat_map(|_| self.repo.hook_warnings(&COMMIT_HOOKS)));
         let update = commit.map(|(transition, _)| self.prepare(transition)).transpose()?;
         Ok(self.prepared(update, ()))
     }
@@ -80,4 +86,9 @@ impl Workspace<'_> {
     fn prepared<T>(&mut self, update: Option<Update>, reply: T) -> Prepared<T> {
         Prepared { update, reply, warnings: std::mem::take(&mut self.warnings) }
     }
+}
+
+pub(super) fn nothing_to_commit() -> ToolError {
+    let message = "nothing to commit: HEAD already has those files as they are";
+    ToolError::new(Reason::AlreadyApplied, message)
 }

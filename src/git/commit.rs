@@ -9,14 +9,12 @@ use super::index::Entry;
 use super::pathspec::Pathspecs;
 use super::refs::{BranchMove, RefChanges};
 use super::trees::folders_above;
-use super::{Found, Object, PathChange, Transition, Workspace, git_error};
+use super::{Draft, Found, Object, PathChange, Transition, Unfinished, Workspace, git_error};
 use crate::error::refuse;
 use crate::pair::Pair;
 use crate::path::TreePath;
 use crate::tree::{Kind, Mode};
 use crate::{Change, Plan, Reason, Result, ToolError};
-
-const COMMIT_HOOKS: [&str; 4] = ["pre-commit", "prepare-commit-msg", "commit-msg", "post-commit"];
 
 impl Workspace<'_> {
     /// The work tree's version of what `paths` name, stored as blobs. A folder or a glob takes in
@@ -63,7 +61,7 @@ impl Workspace<'_> {
         specs.finish().map(|()| known)
     }
 
-    fn store_file(&mut self, path: &BStr) -> Result<Option<Object>> {
+    pub(super) fn store_file(&mut self, path: &BStr) -> Result<Option<Object>> {
         let staged = self.index.get(path);
         let Found::Here(found) = self.probe.find(path)? else { return Ok(None) };
         if let Some(entry) =
@@ -165,32 +163,41 @@ impl Workspace<'_> {
         Ok(())
     }
 
-    /// Stores a commit of `contents` on `HEAD`, unless it would change nothing. Also gives what it
-    /// changes.
-    pub fn commit(
-        &mut self,
-        contents: &Contents,
-        message: &str,
-    ) -> Result<Option<(Transition, Vec<PathChange>)>> {
-        for (marker, what) in [("MERGE_HEAD", "merge"), ("CHERRY_PICK_HEAD", "cherry-pick")] {
-            if self.repo.gix.git_dir().join(marker).exists() {
-                refuse!(LocalChanges, "a {what} is unfinished, and cannot be committed in part");
-            }
+    /// Stores the commit, unless it would change nothing. Also gives what it changes.
+    pub fn commit(&mut self, draft: &Draft) -> Result<Option<(Transition, Vec<PathChange>)>> {
+        let Draft { head, contents, message, merging } = draft;
+        let merges_now =
+            self.repo.merging()?.filter(|it| merging.is_some() || it.kind != Unfinished::Revert);
+        if *head != self.head || *merging != merges_now {
+            refuse!(Locked, "HEAD moved while the hooks ran, so nothing was committed; try again");
         }
         let (tree, _) = self.repo.write_tree(self.tree, contents)?;
         let differences = self.trees.differences(Pair::new(self.tree, Some(tree)))?;
-        if differences.is_empty() {
+        if differences.is_empty() && !draft.is_a_merge() {
             return Ok(None);
         }
-        let commit = self.repo.write_commit(tree, self.head.commit.as_slice(), message)?;
+        let mut parents = Vec::from_iter(head.commit);
+        let (author, kind) = match merging.as_ref().map(|it| (it.kind, &it.commits[..])) {
+            Some((Unfinished::Merge, merged)) => {
+                parents.extend(merged);
+                (self.repo.author()?, " (merge)")
+            }
+            Some((Unfinished::CherryPick, &[picked])) => {
+                (self.repo.author_of(picked)?, " (cherry-pick)")
+            }
+            _ => (self.repo.author()?, if parents.is_empty() { " (initial)" } else { "" }),
+        };
+        let commit = self.repo.write_commit_by(author, tree, &parents, message)?;
         let subject = message.lines().find(|line| !line.trim().is_empty()).unwrap_or_default();
-        let initial = if self.head.commit.is_none() { " (initial)" } else { "" };
-        let message = format!("commit{initial}: {subject}");
+        let message = format!("commit{kind}: {subject}");
         let mut refs =
             RefChanges { message: Some(message.clone()), ..RefChanges::none(&self.head) };
         refs.head.new.commit = Some(commit);
         let commits = Pair::new(self.head.commit, Some(commit));
         refs.branch = self.head.branch.clone().map(|name| BranchMove { name, commits, message });
+        if merging.is_some() {
+            self.repo.drop_markers(&mut refs)?;
+        }
         let mut transition = Transition { is_commit: true, ..Transition::new(refs) };
         for (path, object) in contents {
             let staged = self.index.get(path).filter(|entry| !entry.is_intent_to_add);
@@ -208,11 +215,11 @@ impl Workspace<'_> {
                     Entry::from(object),
                     &mut transition.entries,
                 ),
+                None if self.index.positions(path).is_empty() => {}
                 None => _ = transition.entries.insert(path.clone(), Vec::new()),
             }
         }
         transition.renews_index = true;
-        self.warnings.extend(self.repo.hook_warnings(&COMMIT_HOOKS));
         let files = differences.into_iter().filter_map(|(path, Pair { old, new })| {
             Some(PathChange {
                 path: self.shown(&path)?,

@@ -4,7 +4,7 @@ use std::io::Read;
 
 use gix::ObjectId;
 use gix::attrs::search::Outcome;
-use gix::bstr::{BStr, BString};
+use gix::bstr::{BStr, BString, ByteSlice};
 use gix::filter::plumbing::driver::apply::Delay;
 use gix::filter::plumbing::pipeline::convert::to_worktree::{Options, UnknownEncoding};
 use gix::filter::plumbing::pipeline::{CrlfRoundTripCheck, convert::ToGitOutcome};
@@ -49,7 +49,7 @@ impl<'r> Filters<'r> {
 
     fn new(repo: &'r Repo, files: &AttributeFiles, source: Source) -> Result<Self> {
         let build = || {
-            let stack = repo.gix.attributes_only(&as_index(repo, files), source)?;
+            let stack = attribute_stack(&repo.gix, files, source)?;
             let filter = stack.selected_attribute_matches(["filter"]);
             let (mut pipeline, stack) =
                 gix::filter::Pipeline::new(&repo.gix, stack.detach())?.into_parts();
@@ -64,7 +64,10 @@ impl<'r> Filters<'r> {
 
     /// The file for a blob, or `None` if that is the blob's own bytes.
     pub fn file_for(&mut self, path: &BStr, blob: &[u8]) -> Result<Option<Vec<u8>>> {
-        self.check_program(path)?;
+        self.convert(path, |filters| filters.smudge(path, blob))
+    }
+
+    fn smudge(&mut self, path: &BStr, blob: &[u8]) -> Result<Option<Vec<u8>>> {
         let found = self.stack.at_entry(path, None, &Objects(self.repo)).map_err(failure(path))?;
         let options =
             Options { can_delay: Delay::Forbid, unknown_encoding: UnknownEncoding::Ignore };
@@ -82,7 +85,15 @@ impl<'r> Filters<'r> {
         file: &[u8],
         staged: Option<ObjectId>,
     ) -> Result<Option<Vec<u8>>> {
-        self.check_program(path)?;
+        self.convert(path, |filters| filters.clean(path, file, staged))
+    }
+
+    fn clean(
+        &mut self,
+        path: &BStr,
+        file: &[u8],
+        staged: Option<ObjectId>,
+    ) -> Result<Option<Vec<u8>>> {
         let objects = Objects(self.repo);
         let found = self.stack.at_entry(path, None, &objects).map_err(failure(path))?;
         let native = gix::path::from_bstr(path).map_err(unsupported(path))?;
@@ -98,6 +109,18 @@ impl<'r> Filters<'r> {
             ToGitOutcome::Unchanged(_) => Ok(None),
             converted => read_all(converted, path).map(Some),
         }
+    }
+
+    /// As git does, it goes on without a filter that fails, unless that is required.
+    fn convert<T>(&mut self, path: &BStr, convert: impl Fn(&mut Self) -> Result<T>) -> Result<T> {
+        self.check_program(path)?;
+        convert(self).or_else(|_| {
+            let all = self.pipeline.options_mut().drivers.clone();
+            self.pipeline.options_mut().drivers.retain(|driver| driver.required);
+            let converted = convert(self);
+            self.pipeline.options_mut().drivers = all;
+            converted
+        })
     }
 
     fn check_program(&mut self, path: &BStr) -> Result<()> {
@@ -118,10 +141,28 @@ impl<'r> Filters<'r> {
     }
 }
 
+/// The attributes from `files` and the work tree, or else only from the tree that `attr.tree` names.
+pub(super) fn attribute_stack<'r>(
+    repo: &'r gix::Repository,
+    files: &[(BString, ObjectId)],
+    source: Source,
+) -> gix::Result<gix::AttributeStack<'r>> {
+    let named_tree = || {
+        let name = repo.config_snapshot().string("attr.tree")?;
+        let tree =
+            repo.rev_parse_single(name.as_bstr()).ok()?.object().ok()?.peel_to_tree().ok()?;
+        repo.index_from_tree(&tree.id).ok()
+    };
+    match named_tree() {
+        Some(index) => repo.attributes_only(&index, Source::IdMapping),
+        None => repo.attributes_only(&as_index(repo, files), source),
+    }
+}
+
 /// gix takes such files from an index, so this makes one that holds nothing else.
-pub(super) fn as_index(repo: &Repo, files: &[(BString, ObjectId)]) -> gix::index::State {
+fn as_index(repo: &gix::Repository, files: &[(BString, ObjectId)]) -> gix::index::State {
     use gix::index::entry::{Flags, Mode, Stat};
-    let mut index = gix::index::State::new(repo.gix.object_hash());
+    let mut index = gix::index::State::new(repo.object_hash());
     for (path, id) in files {
         index.dangerously_push_entry(
             Stat::default(),

@@ -6,6 +6,7 @@ use std::sync::OnceLock;
 use gix::attrs::StateRef;
 use gix::worktree::stack::state::attributes::Source;
 
+use super::filters::attribute_stack;
 use crate::id::HashKind;
 use crate::path::TreePath;
 use crate::text::charset;
@@ -67,8 +68,7 @@ impl Lookup {
     /// The attributes of a path from the top, as the work tree's files and git's config set them.
     pub fn attributes(&self, path: &TreePath) -> Option<Attributes> {
         let repo = self.opened()?;
-        let no_index = gix::index::State::new(repo.object_hash());
-        let mut stack = repo.attributes_only(&no_index, Source::WorktreeThenIdMapping).ok()?;
+        let mut stack = attribute_stack(&repo, &[], Source::WorktreeThenIdMapping).ok()?;
         let mut outcome =
             stack.selected_attribute_matches(["text", "eol", "working-tree-encoding"]);
         stack.at_path(path.as_str(), None).ok()?.matching_attributes(&mut outcome);

@@ -80,6 +80,9 @@ pub struct Status {
     pub behind: usize,
     /// Whether `files` is empty.
     pub is_clean: bool,
+    /// What git has begun, and `commit_merge` can conclude.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub unfinished: Option<Unfinished>,
     /// The lines of `git status --porcelain`, in its order.
     pub files: Vec<FileStatus>,
     /// What the caller should know about them.
@@ -100,4 +103,26 @@ pub struct FileStatus {
     /// The old path of a renamed file.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub original_path: Option<String>,
+    /// The first and last line of each conflict that an unmerged file still has.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub conflicts: Vec<[usize; 2]>,
+}
+
+/// An operation that git has begun and not yet committed.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+#[non_exhaustive]
+pub enum Unfinished {
+    /// `git merge` or `git pull`.
+    Merge,
+    /// `git cherry-pick`.
+    CherryPick,
+    /// `git revert`.
+    Revert,
+}
+
+impl std::fmt::Display for Unfinished {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        self.serialize(f)
+    }
 }

@@ -13,13 +13,14 @@ use crate::id::HashKind;
 use crate::{Reason, Result, ToolError};
 
 /// The extensions that change nothing in how objects, refs and the index are written.
-const HARMLESS: [&str; 7] = [
+const HARMLESS: [&str; 8] = [
     "noop",
     "noop-v1",
     "objectformat",
     "partialclone",
     "preciousobjects",
     "relativeworktrees",
+    "submodulepathconfig",
     "worktreeconfig",
 ];
 
@@ -34,6 +35,8 @@ impl Repo {
     /// Opens the top of a work tree, or a git folder.
     pub fn open(path: &Path, allow_programs: bool) -> Result<Self> {
         let options = gix::open::Options::default().bail_if_untrusted(true);
+        let options = options
+            .with_enforced_trust(is_safe_by_environment(path).then_some(gix::sec::Trust::Full));
         let gix = options.open(path).map_err(|error| {
             let is_foreign = gix::sec::Trust::from_path_ownership(path)
                 .is_ok_and(|trust| trust != gix::sec::Trust::Full);
@@ -59,10 +62,14 @@ impl Repo {
                     name => !is_binding || HARMLESS.contains(&name),
                 };
                 if !is_safe {
+                    let way_out = match name.as_str() {
+                        "refstorage" => ", and `git refs migrate --ref-format=files` converts it",
+                        _ => "",
+                    };
                     refuse!(
                         Unsupported,
                         "the repository sets extensions.{name} = {value}, which gixedit cannot \
-                         write safely; plain edits still work"
+                         write safely; plain edits still work{way_out}"
                     );
                 }
             }
@@ -118,21 +125,39 @@ impl Repo {
         main.into_iter().chain(linked).filter(|(folder, _)| is_using(folder, branch)).collect()
     }
 
-    /// A warning for each of these hooks that git would run.
-    pub fn hook_warnings(&self, hooks: &[&str]) -> Vec<String> {
-        let folder = match self.gix.config_snapshot().trusted_path("core.hooksPath") {
-            Ok(Some(path)) => self.gix.workdir().unwrap_or(self.gix.git_dir()).join(path),
-            _ => self.gix.common_dir().join("hooks"),
-        };
-        let would_run = |hook: &&&str| {
-            let file = gix::index::fs::Metadata::from_path_no_follow(
-                &std::fs::canonicalize(folder.join(hook)).unwrap_or_default(),
-            );
-            file.is_ok_and(|file| file.is_file() && (cfg!(windows) || file.is_executable()))
-        };
-        let warning = |hook| format!("git would have run the {hook} hook, which gixedit does not");
-        hooks.iter().filter(would_run).map(warning).collect()
+    /// With `core.sharedRepository`, opens the folders that `swaps` have made as far as `refs` is.
+    pub fn share_folders(&self, swaps: &[super::Swap]) {
+        let (top, setting) =
+            (self.gix.common_dir(), self.gix.config_snapshot().string("core.sharedRepository"));
+        let Some(Ok(refs)) = setting.map(|_| top.join("refs").metadata()) else { return };
+        let new_files = swaps.iter().filter(|swap| swap.content.old.is_none());
+        for folder in new_files.flat_map(|swap| swap.path.ancestors()) {
+            // This fails for a folder that another user made, which is shared already.
+            let _ = std::fs::set_permissions(top.join(folder.as_str()), refs.permissions());
+        }
     }
+}
+
+/// Whether a `safe.directory` from `GIT_CONFIG_COUNT` covers `path`. gix reads only those in files.
+fn is_safe_by_environment(path: &Path) -> bool {
+    let config = gix::config::File::from_env(Default::default()).ok().flatten();
+    let values = config.and_then(|config| config.strings("safe.directory")).unwrap_or_default();
+    let covers = |value: &str| {
+        let real =
+            |path: &Path| path.canonicalize().ok().filter(|_| Path::new(value).is_absolute());
+        match value.strip_suffix("/*") {
+            Some(folder) => {
+                real(path).zip(real(folder.as_ref())).is_some_and(|(a, b)| a.starts_with(b))
+            }
+            None => value == "*" || real(path).is_some_and(|it| Some(it) == real(value.as_ref())),
+        }
+    };
+    // An empty value takes back those before it.
+    values
+        .iter()
+        .rev()
+        .take_while(|value| !value.is_empty())
+        .any(|value| covers(&value.to_string()))
 }
 
 fn is_using(git_folder: &Path, branch: &BStr) -> bool {
@@ -160,6 +185,12 @@ pub(crate) fn git_error(doing: impl Display) -> impl FnOnce(gix::Error) -> ToolE
         };
         ToolError::new(reason, format!("cannot {doing}: {}", causes(&error))).with_source(error)
     }
+}
+
+/// Whether gix failed for want of an object, or of a pack that it had listed.
+pub(crate) fn is_missing_object(error: &ToolError) -> bool {
+    let cause = std::error::Error::source(error).and_then(|it| it.downcast_ref::<gix::Error>());
+    cause.is_some_and(gix::Error::is_not_found)
 }
 
 fn causes(error: &gix::Error) -> String {

@@ -25,7 +25,9 @@ impl Workspace<'_> {
         details: &Details,
         journal: &Journal<'_>,
     ) -> Result<Update> {
-        let mut transition = match done.is_commit {
+        // After a revert, git would still count the other branch as merged. So the commit that
+        // concluded a merge, which has state files to bring back, is taken off the branch instead.
+        let mut transition = match done.is_commit && details.markers.is_empty() {
             true => self.revert(done)?,
             false => Transition::new(self.refs_before(done, details)?),
         };
@@ -74,11 +76,12 @@ impl Workspace<'_> {
         let found = self.repo.gix.find_commit(commit).map_err(failure())?;
         let subject = found.message().map_err(failure())?.summary().into_owned();
         let message = format!("Revert \"{subject}\"\n\nThis reverts commit {commit}.");
-        let reverted =
-            changed.is_empty().then(|| self.commit(&contents, &message)).transpose()?.flatten();
+        let draft = self.partial_draft(contents, &message)?;
+        let reverted = changed.is_empty().then(|| self.commit(&draft)).transpose()?.flatten();
+        self.warnings.extend(self.repo.hook_warnings(&super::COMMIT_HOOKS));
         let Some((mut transition, files)) = reverted else { return Err(changed_since(&changed)) };
         // A later commit may have put a folder where a file comes back, or the reverse.
-        if files.len() > contents.len() {
+        if files.len() > draft.contents.len() {
             return Err(changed_since(&files.iter().map(|file| &file.path).collect::<Vec<_>>()));
         }
         // The index goes back to what it was before the commit, which need not be the parent.
@@ -124,6 +127,11 @@ impl Workspace<'_> {
             refs.message = before.commit.map(|_| message);
             refs.head.new = before;
             self.repo.check_free(&refs)?;
+        }
+        if done.is_commit {
+            let messages =
+                refs.message.iter_mut().chain(refs.branch.iter_mut().map(|it| &mut it.message));
+            messages.for_each(|message| *message = "reset: moving to HEAD~1".to_owned());
         }
         for (name, Pair { old: before, new: after }) in &details.markers {
             if read_if_there(&self.repo.gix.git_dir().join(TreePath::parse(name)?.as_str()))?

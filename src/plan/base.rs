@@ -141,8 +141,9 @@ impl Planner<'_> {
 /// What the edits that name text matched. A passage beside an edit by line number is left out,
 /// since it would take that edit along if it moved.
 fn passages<'a>(edits: &'a [Edit], matches: &[Match]) -> Vec<Passage<'a>> {
-    let is_numbered =
-        |found: &&Match| matches!(edits[found.edit], Edit::Lines { .. } | Edit::Insert { .. });
+    let is_numbered = |found: &&Match| {
+        matches!(edits[found.edit], Edit::Lines { .. } | Edit::Insert { .. } | Edit::Resolve { .. })
+    };
     let numbered: BTreeSet<usize> =
         matches.iter().filter(is_numbered).flat_map(|found| found.lines).collect();
     let passage = |found: &Match| {

@@ -8,6 +8,8 @@ use super::planner::Planner;
 use super::{Plan, check};
 use crate::Result;
 use crate::path::TreePath;
+use crate::text::conflicts::{self, Markers};
+use crate::text::lines::Lines;
 use crate::text::splice::Splice;
 use crate::tree::{Blob, Mode};
 
@@ -82,8 +84,29 @@ impl Planner<'_> {
                 "{path}: it was hard-linked, and its other names keep the old bytes"
             ));
         }
+        if let Some(line) = half_a_conflict(file) {
+            self.warnings.push(format!(
+                "{path}: line {line} is a conflict marker whose other markers are gone; remove it too"
+            ));
+        }
         Ok(())
     }
+}
+
+/// A line of the new file with a marker that belongs to no conflict, if it has more such than before.
+fn half_a_conflict(file: &PlannedFile) -> Option<usize> {
+    // A splice is as short as can be, so it may leave out a sign that both sides have.
+    let has_signs = |bytes: &[u8]| conflicts::may_be_in(bytes, 6);
+    let touches_one = |it: &Splice| has_signs(&it.new) || has_signs(&file.old()[it.range.clone()]);
+    if file.mode.is_none() || file.before.is_none() || !file.splices.iter().any(touches_one) {
+        return None;
+    }
+    let [old, new] = [file.old(), &file.to_vec()].map(|bytes| Markers::of(Lines::of_file(bytes)));
+    let gained =
+        |old: &[usize], new: &[usize]| new.first().copied().filter(|_| new.len() > old.len());
+    let divider =
+        || gained(&old.stray_dividers, &new.stray_dividers).filter(|_| !old.conflicts.is_empty());
+    gained(&old.strays, &new.strays).or_else(divider)
 }
 
 fn is_rewritten(file: &PlannedFile) -> bool {

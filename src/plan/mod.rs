@@ -2,6 +2,7 @@
 
 mod base;
 mod batches;
+mod binary;
 mod check;
 mod file;
 mod finish;

@@ -36,6 +36,8 @@ pub(crate) struct Planner<'a> {
     pub(super) warnings: Vec<String>,
     /// The folders that were moved or deleted, and those in them.
     pub(super) emptied_folders: BTreeSet<TreePath>,
+    /// How many bytes its binary patches have made.
+    pub(super) inflated: u64,
     named_encoding: Option<&'static Encoding>,
 }
 
@@ -64,6 +66,7 @@ impl<'a> Planner<'a> {
             matches,
             warnings,
             emptied_folders,
+            inflated: 0,
             named_encoding,
         })
     }
@@ -154,6 +157,7 @@ impl<'a> Planner<'a> {
             Edit::Copy { path, to } => self.copy(path, to),
             Edit::Chmod { path, executable } => self.chmod(path, *executable),
             Edit::Link { path, target } => self.link(path, target),
+            Edit::Binary(patch) => self.patch_binary(patch),
             Edit::MoveLines { path, start, end, to, before } => {
                 return self.move_lines(path, [*start, *end], to.as_deref(), *before);
             }

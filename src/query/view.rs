@@ -6,6 +6,7 @@ use crate::error::refuse;
 use crate::path::TreePath;
 use crate::setters::setters;
 use crate::text::charset::Charset;
+use crate::text::conflicts::{Markers, describe};
 use crate::text::lines::Lines;
 use crate::text::preview::{PREVIEW_LINES, numbered};
 use crate::tree::Tree;
@@ -71,9 +72,11 @@ impl ViewOptions {
             return Err(error.with_total_lines(total_lines).with_preview(preview));
         }
         let start = text.forward(text.first, first - 1);
+        let conflicts = Markers::of(text).ranges();
+        let warning = || format!("{path} has merge conflicts at {}", describe(&conflicts));
         Ok(View {
             id: FileId::of(tree.hash_kind(), bytes),
-            warnings: Vec::new(),
+            warnings: Vec::from_iter((!conflicts.is_empty()).then(warning)),
             path: path.to_string(),
             lines: [first, last].map(|line| line.min(total_lines)),
             total_lines,

@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::{CellEdit, ReplaceInFiles, Text, is_default};
+use super::{BinaryPatch, CellEdit, ReplaceInFiles, Text, is_default};
 
 /// One operation, mostly on one file. Lines count from 1, in the file as the request found it.
 ///
@@ -97,6 +97,31 @@ pub enum Edit {
     ReplaceInFiles(ReplaceInFiles),
     /// Replaces, inserts or deletes a cell of a Jupyter notebook.
     Cell(CellEdit),
+    /// Resolves the merge conflict that `line` is in, or without it all of the file's.
+    #[non_exhaustive]
+    Resolve {
+        path: String,
+        take: Take,
+        #[serde(default, skip_serializing_if = "is_default")]
+        line: Option<usize>,
+    },
+    /// Applies one file's part of a binary patch.
+    #[cfg_attr(feature = "schema", schemars(skip))]
+    Binary(BinaryPatch),
+}
+
+/// Which side of a merge conflict stays.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
+#[serde(rename_all = "snake_case")]
+#[non_exhaustive]
+pub enum Take {
+    /// The upper one.
+    Ours,
+    /// The lower one.
+    Theirs,
+    /// The upper one, and then the lower one.
+    Both,
 }
 
 impl Edit {
@@ -140,6 +165,11 @@ impl Edit {
         before: usize,
     ) -> Self {
         Self::MoveLines { path: path.into(), start, end, to: Some(to.into()), before }
+    }
+
+    /// Resolves the merge conflict that `line` is in, or with `None` all of the file's.
+    pub fn resolve(path: impl Into<String>, take: Take, line: Option<usize>) -> Self {
+        Self::Resolve { path: path.into(), take, line }
     }
 
     /// Inserts lines before line `before`.
@@ -215,6 +245,8 @@ impl Edit {
             | Self::Link { path, .. }
             | Self::Symbol { path, .. }
             | Self::MoveLines { path, .. }
+            | Self::Resolve { path, .. }
+            | Self::Binary(BinaryPatch { path, .. })
             | Self::ReplaceInFiles(ReplaceInFiles { glob: path, .. })
             | Self::Cell(CellEdit { path, .. }) => path,
         }

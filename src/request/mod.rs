@@ -1,5 +1,6 @@
 //! The canonical request, which every input format is turned into.
 
+mod binary;
 mod cell;
 mod edit;
 mod notes;
@@ -15,8 +16,9 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use serde::{Deserialize, Serialize};
 
+pub use binary::BinaryPatch;
 pub use cell::{CellEdit, CellMode, CellName, CellType};
-pub use edit::{Edit, Hunk, HunkStyle, Replace};
+pub use edit::{Edit, Hunk, HunkStyle, Replace, Take};
 pub(crate) use notes::{Doubt, Evidence, Notes};
 pub use options::{Check, Force, Matching, OnStale};
 pub(crate) use options::{from_json_name, variant_named};

@@ -84,7 +84,8 @@ fn size(edit: &Edit) -> usize {
             Edit::Symbol { symbol, new, .. } => symbol.len() + new.len(),
             Edit::ReplaceInFiles(edit) => edit.old.len() + edit.new.len(),
             Edit::Cell(edit) => edit.new.as_ref().map_or(0, String::len),
-            Edit::Chmod { .. } | Edit::MoveLines { .. } => 0,
+            Edit::Binary(patch) => patch.data.len(),
+            Edit::Chmod { .. } | Edit::MoveLines { .. } | Edit::Resolve { .. } => 0,
         }
 }
 

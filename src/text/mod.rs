@@ -1,6 +1,7 @@
 //! Text as bytes: lines, splices, encodings and the preview. Nothing here touches a file.
 
 pub(crate) mod charset;
+pub(crate) mod conflicts;
 pub(crate) mod decoded;
 pub(crate) mod file_type;
 pub(crate) mod fold;

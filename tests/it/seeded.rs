@@ -4,8 +4,8 @@ use crate::cases;
 #[cfg(feature = "git")]
 use crate::properties::checkout;
 use crate::properties::{
-    Choices, batches, encodings, globs, history, matching, merging, parsing, records, sandbox,
-    splicing, streaming, syntax,
+    Choices, batches, binary, encodings, globs, history, matching, merging, parsing, records,
+    sandbox, splicing, streaming, syntax,
 };
 use crate::support::{files_below, project_path};
 
@@ -113,6 +113,11 @@ fn no_checkout_loses_uncommitted_content() {
 #[cfg(feature = "git")]
 fn a_damaged_index_is_no_more_than_an_error() {
     on_random_bytes("index", ROUNDS / 200, checkout::check_damaged_index);
+}
+
+#[test]
+fn a_binary_patch_gives_the_version_that_it_names() {
+    on_random_bytes("binary", ROUNDS / 40, binary::check);
 }
 
 #[test]

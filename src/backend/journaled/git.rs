@@ -1,5 +1,7 @@
 //! Runs a git command on the work tree: takes the locks, and commits the update that it gives.
 
+use std::collections::BTreeSet;
+
 use super::Journaled;
 use super::guard::UNFINISHED;
 use super::worktree::Worktree;
@@ -13,6 +15,8 @@ use crate::plan::Scope;
 use crate::sys::fs::layout::Layout;
 use crate::{CheckedOut, Checkout, OperationKind, PlannedFile, Reason, Result, Status, ToolError};
 
+const MAX_REPACKS: usize = 10;
+
 impl Journaled {
     /// Where the files are on disk, if they are.
     pub fn layout(&self) -> Option<&Layout> {
@@ -20,7 +24,7 @@ impl Journaled {
     }
 
     /// The work tree, if it is a repository's.
-    fn in_repository(&self) -> Result<&Worktree> {
+    pub(super) fn in_repository(&self) -> Result<&Worktree> {
         let missing = || ToolError::new(Reason::NoRepository, "this engine has no work tree");
         let worktree = self.worktree.as_deref().ok_or_else(missing)?;
         worktree.check_in_repository().map(|()| worktree)
@@ -36,7 +40,9 @@ impl Journaled {
 
     pub fn status(&self) -> Result<Status> {
         let warnings = self.recover_for_reading()?.into_iter().collect();
-        let status = self.in_repository()?.workspace(&self.repo()?, &self.policy)?.status()?;
+        let worktree = self.in_repository()?;
+        let status =
+            self.despite_repacks(|repo| worktree.workspace(&repo, &self.policy)?.status())?;
         Ok(Status { warnings, ..status })
     }
 
@@ -45,19 +51,27 @@ impl Journaled {
         revision: Option<&str>,
         scope: &mut Scope<'_>,
     ) -> Result<Vec<PlannedFile>> {
-        self.in_repository()?.workspace(&self.repo()?, &self.policy)?.diff(revision, scope)
+        let worktree = self.in_repository()?;
+        self.despite_repacks(|repo| worktree.workspace(&repo, &self.policy)?.diff(revision, scope))
     }
 
     pub fn checkout(&self, asked: &Checkout, monitor: &Monitor) -> Result<CheckedOut> {
-        let command = |workspace: &mut Workspace<'_>, _: &Journal<'_>| workspace.checkout(asked);
+        let command = |workspace: &mut Workspace<'_>, _: &Journal<'_>| {
+            if !self.settings.hooks {
+                workspace.warnings.extend(workspace.repo.hook_warnings(&["post-checkout"]));
+            }
+            workspace.checkout(asked)
+        };
         if asked.dry_run {
             let Prepared { reply, mut warnings, .. } = self.rehearse(command)?;
             warnings.extend(self.journal()?.unfinished().next().map(|_| UNFINISHED.to_owned()));
             return Ok(CheckedOut { warnings, ..reply });
         }
-        let (id, Prepared { reply, warnings, .. }) =
-            self.run(OperationKind::Checkout, None, monitor, command)?;
-        Ok(CheckedOut { id: Some(id), warnings, ..reply })
+        let (id, mut done) = self.run(OperationKind::Checkout, None, monitor, command)?;
+        if self.settings.hooks {
+            done.warnings.extend(self.after_checkout(asked, &done, monitor));
+        }
+        Ok(CheckedOut { id: Some(id), warnings: done.warnings, ..done.reply })
     }
 
     /// Runs a command that has no edits as one operation, from the lock to its record. Gives its id.
@@ -66,7 +80,7 @@ impl Journaled {
         kind: OperationKind,
         message: Option<&str>,
         monitor: &Monitor,
-        command: impl FnOnce(&mut Workspace<'_>, &Journal<'_>) -> Result<Prepared<T>>,
+        command: impl Fn(&mut Workspace<'_>, &Journal<'_>) -> Result<Prepared<T>>,
     ) -> Result<(String, Prepared<T>)> {
         self.in_repository()?;
         let mut guard = self.write_guard(monitor)?;
@@ -124,29 +138,54 @@ impl Journaled {
         edits: Option<&Job<'_>>,
         journal: &mut Journal<'_>,
         monitor: &Monitor,
-        command: impl FnOnce(&mut Workspace<'_>, &Journal<'_>) -> Result<Prepared<T>>,
+        command: impl Fn(&mut Workspace<'_>, &Journal<'_>) -> Result<Prepared<T>>,
     ) -> Result<Prepared<T>> {
-        let (worktree, repo) = (self.in_repository()?, self.repo()?);
-        let mut lock =
-            worktree.lock_index(&repo, &record.id, self.settings.lock_timeout, monitor, journal)?;
-        let mut workspace = worktree.workspace(&repo, &self.policy)?;
-        let mut prepared = self.admit(command(&mut workspace, lock.journal)?)?;
-        if let Some(update) = &mut prepared.update {
-            lock.write(&mut workspace, update, record, edits)?;
+        let (worktree, timeout) = (self.in_repository()?, self.settings.lock_timeout);
+        self.despite_repacks(|repo| {
+            let mut lock = worktree.lock_index(&repo, &record.id, timeout, monitor, journal)?;
+            let mut workspace = worktree.workspace(&repo, &self.policy)?;
+            let mut prepared = self.admit(command(&mut workspace, lock.journal)?)?;
+            if let Some(update) = &mut prepared.update {
+                lock.write(&mut workspace, update, record.clone(), edits)?;
+            }
+            Ok(prepared)
+        })
+    }
+
+    /// Runs `work` again if it misses an object, which `git repack` may just have moved. Objects
+    /// are read before anything is put in place, so a try that fails so has changed nothing.
+    fn despite_repacks<T>(&self, mut work: impl FnMut(Repo) -> Result<T>) -> Result<T> {
+        let mut packs = None;
+        for _ in 0..MAX_REPACKS {
+            let repo = self.repo()?;
+            let folder = repo.gix.objects.store_ref().path().join("pack");
+            let error = match work(repo) {
+                Err(error) if crate::git::is_missing_object(&error) => error,
+                result => return result,
+            };
+            let entries = std::fs::read_dir(folder).into_iter().flatten().flatten();
+            let now = BTreeSet::from_iter(
+                entries.map(|it| (it.file_name(), it.metadata().and_then(|it| it.modified()).ok())),
+            );
+            if packs.replace(now.clone()) == Some(now) {
+                return Err(error);
+            }
         }
-        Ok(prepared)
+        Err(ToolError::new(Reason::Locked, "git keeps repacking the objects; try again"))
     }
 
     /// Runs a command as a dry run: with no lock, and with new objects kept in memory.
     fn rehearse<T>(
         &self,
-        command: impl FnOnce(&mut Workspace<'_>, &Journal<'_>) -> Result<Prepared<T>>,
+        command: impl Fn(&mut Workspace<'_>, &Journal<'_>) -> Result<Prepared<T>>,
     ) -> Result<Prepared<T>> {
-        let repo = self.repo()?.for_dry_run()?;
-        let mut workspace = self.in_repository()?.workspace(&repo, &self.policy)?;
-        let prepared = self.admit(command(&mut workspace, &self.journal()?)?)?;
-        prepared.update.iter().try_for_each(|update| repo.check_objects(update))?;
-        Ok(prepared)
+        self.despite_repacks(|repo| {
+            let repo = repo.for_dry_run()?;
+            let mut workspace = self.in_repository()?.workspace(&repo, &self.policy)?;
+            let prepared = self.admit(command(&mut workspace, &self.journal()?)?)?;
+            prepared.update.iter().try_for_each(|update| repo.check_objects(update))?;
+            Ok(prepared)
+        })
     }
 
     /// Refuses an update to a path that another agent has reserved.

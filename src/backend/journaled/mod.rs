@@ -3,6 +3,8 @@
 #[cfg(feature = "git")]
 mod git;
 mod guard;
+#[cfg(feature = "git")]
+mod hooks;
 mod memory;
 mod recorded;
 mod reservations;

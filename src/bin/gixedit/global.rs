@@ -14,7 +14,7 @@ pub struct Global {
     /// Keep requests inside DIR [default: the top of the work tree]
     #[arg(long, value_name = "DIR", global = true)]
     pub root: Option<PathBuf>,
-    /// Print one JSON object: the reply or the error
+    /// Print one JSON object: the result or the error
     #[arg(long, global = true)]
     pub json: bool,
     /// Who is editing [default: $GIXEDIT_AGENT]; for log, whose operations to list
@@ -32,6 +32,9 @@ pub struct Global {
     /// Acknowledge a write only once it would survive a power loss
     #[arg(long, global = true)]
     pub sync: bool,
+    /// Run git's hooks for a commit or a checkout
+    #[arg(long, global = true)]
+    pub hooks: bool,
 }
 
 impl Global {
@@ -46,7 +49,7 @@ impl Global {
     }
 
     pub fn config(&self) -> Config {
-        let mut config = Config::new().sync(self.sync);
+        let mut config = Config::new().sync(self.sync).hooks(self.hooks);
         config = self.root.iter().fold(config, Config::root);
         config = self.state_dir.iter().fold(config, Config::state_dir);
         config = self.agent_name().into_iter().fold(config, Config::agent);

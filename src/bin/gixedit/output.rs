@@ -166,6 +166,7 @@ pub fn advice(advice: Advice) -> Option<&'static str> {
         Advice::Publish => "--publish on pr:",
         Advice::Recover => "run `gixedit log`, which finishes it or takes it back",
         Advice::UseWholeFormat => "write such listings as whole files with `--format whole`",
+        Advice::ConcludeMerge => "to conclude it, run `gixedit commit --merge`",
         Advice::AvoidWholeFormat => "leave out `--format whole`",
         _ => return None,
     })

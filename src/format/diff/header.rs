@@ -1,8 +1,8 @@
 //! Reads a file's header in a diff: git's lines, and the `---` and `+++` below them.
 
-use super::check_supported;
 use super::names::{self, Name};
 use super::section::Section;
+use super::{binary, check_supported};
 use crate::Result;
 use crate::error::refuse;
 use crate::format::input::{Input, contains, fault};
@@ -105,6 +105,9 @@ impl Section {
         exists: &mut Exists,
     ) -> Result<bool> {
         let line = input.body(self.first_line).indented_like(self.first_line).line(index);
+        if binary::starts_at(input, index) {
+            return Ok(false);
+        }
         check_supported(line, index)?;
         let after = |start: &str| line.strip_prefix(start.as_bytes());
         let mode = |text: &[u8]| {
@@ -130,6 +133,7 @@ impl Section {
             self.is_empty = EMPTY_IDS.iter().any(|id| contains(ids, id));
             self.needs_hunks |= !self.is_empty || (exists.old && exists.new);
             self.mode = self.mode.or(words.next().and_then(|text| mode(text).ok()?));
+            self.new_id = ids.rsplit(|&byte| byte == b'.').next().unwrap_or_default().to_vec();
             self.shift.old_id = ids.iter().copied().take_while(|&byte| byte != b'.').collect();
         } else if let Some(share) = after("similarity index ") {
             self.needs_hunks |= !share.starts_with(b"100");

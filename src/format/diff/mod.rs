@@ -1,5 +1,6 @@
 //! The `diff` format: unified diffs as git, svn and `diff -u` write them, and as models do.
 
+mod binary;
 mod commit;
 mod ending;
 mod extent;
@@ -63,6 +64,11 @@ pub(super) fn read(context: &Context<'_>) -> Result<Span> {
     } else {
         Section::read_header(input, &mut index)?
     };
+    if section.is_from_git && binary::starts_at(input, index) {
+        section.binary = Some(binary::read(input, &mut index)?);
+        let kind = Kind::Edit(Parsed::Section(Box::new(section)));
+        return Ok(Span { kind, next: input.start_of(index) });
+    }
     let around = Surroundings {
         fences: context.state.fences.all(),
         is_from_git: section.is_from_git,
@@ -134,8 +140,8 @@ fn check_supported(line: &[u8], index: usize) -> Result<()> {
     if is_unsupported(line) {
         refuse!(
             Unsupported,
-            "line {} of the input: binary patches and diffs of merges cannot be applied; leave \
-             that file out",
+            "line {} of the input: a diff of a merge cannot be applied, nor one of a binary file \
+             unless it is from `git diff --binary`; leave that file out",
             index + 1
         );
     }

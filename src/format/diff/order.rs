@@ -2,7 +2,7 @@
 
 use std::collections::{HashMap, HashSet};
 
-use crate::Edit;
+use crate::{BinaryPatch, Edit};
 
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 enum Stage {
@@ -17,7 +17,7 @@ enum Stage {
 fn stage(edit: &Edit) -> Stage {
     match edit {
         Edit::Copy { .. } => Stage::Copy,
-        Edit::Delete { .. } => Stage::Delete,
+        Edit::Delete { .. } | Edit::Binary(BinaryPatch { after: None, .. }) => Stage::Delete,
         Edit::Move { .. } => Stage::Move,
         _ => Stage::Change,
     }
@@ -32,7 +32,7 @@ pub(super) fn needs_ordering(edit: &Edit) -> bool {
 fn result(edit: &Edit) -> Option<&str> {
     match edit {
         Edit::Move { to, .. } | Edit::Copy { to, .. } => Some(to),
-        Edit::Delete { .. } => None,
+        Edit::Delete { .. } | Edit::Binary(BinaryPatch { after: None, .. }) => None,
         edit => Some(edit.path()),
     }
 }

@@ -1,11 +1,12 @@
 //! One file's part of a diff: what its header says, and the edits that this comes to.
 
+use super::binary::Payload;
 use super::extent::Counts;
 use super::shift::Shift;
 use crate::format::hunk_header::Header;
 use crate::format::input::{fault, path};
 use crate::request::{Doubt, Evidence, Notes, Sides};
-use crate::{Edit, Hunk, HunkStyle, Result};
+use crate::{BinaryPatch, Edit, Hunk, HunkStyle, Result};
 
 const LINK: u32 = 0o120000;
 
@@ -42,6 +43,9 @@ pub(in crate::format) struct Section {
     /// Hunks of only added lines that have an anchor in place of a number.
     pub(super) anchored: Vec<Hunk>,
     pub(super) shift: Shift,
+    /// The id of the version that it leads to, if the header gives it.
+    pub(super) new_id: Vec<u8>,
+    pub(super) binary: Option<Payload>,
 }
 
 impl Section {
@@ -81,7 +85,7 @@ impl Section {
     }
 
     fn has_hunks(&self) -> bool {
-        !self.hunks.is_empty() || !self.anchored.is_empty()
+        !self.hunks.is_empty() || !self.anchored.is_empty() || self.binary.is_some()
     }
 
     /// Whether this is a header alone that says too little to be applied so.
@@ -138,7 +142,7 @@ impl Section {
         Ok((old.is_empty() && self.anchored.is_empty()).then_some(new))
     }
 
-    pub(super) fn into_edits(self, edits: &mut Vec<Edit>) -> Result<()> {
+    pub(super) fn into_edits(mut self, edits: &mut Vec<Edit>) -> Result<()> {
         if self.awaits_hunks() {
             return Err(fault(
                 self.first_line,
@@ -148,7 +152,13 @@ impl Section {
         }
         let is_link = self.mode == Some(LINK);
         let is_executable = self.mode.is_some_and(|mode| mode & 0o100 != 0);
+        let binary = self.binary.take().map(|payload| self.binary_edit(payload)).transpose()?;
         match (&self.old, &self.new) {
+            (None, Some(new)) if binary.is_some() => {
+                edits.extend(binary);
+                edits.extend(is_executable.then(|| Edit::chmod(new, true)));
+            }
+            (_, None) if binary.is_some() => edits.extend(binary),
             (Some(old), Some(new)) if !is_link || !self.has_hunks() => {
                 if old != new {
                     edits.push(if self.is_copy {
@@ -162,6 +172,7 @@ impl Section {
                 {
                     edits.extend((!hunks.is_empty()).then(|| Edit::hunks(new, style, hunks)));
                 }
+                edits.extend(binary);
                 edits.extend(self.changes_mode.then(|| Edit::chmod(new, is_executable)));
             }
             (old, new) => {
@@ -186,6 +197,24 @@ impl Section {
             }
         }
         Ok(())
+    }
+
+    fn binary_edit(&self, Payload { is_delta, size, data }: Payload) -> Result<Edit> {
+        let whole = |id: &[u8]| match str::from_utf8(id) {
+            Ok(id) if matches!(id.len(), 40 | 64) && self.mode != Some(LINK) => Ok(id.to_owned()),
+            _ => Err(fault(
+                self.first_line,
+                "a binary patch needs a file's whole ids on its `index` line",
+            )),
+        };
+        Ok(Edit::Binary(BinaryPatch {
+            path: self.path().to_owned(),
+            before: self.old.as_ref().map(|_| whole(&self.shift.old_id)).transpose()?,
+            after: self.new.as_ref().map(|_| whole(&self.new_id)).transpose()?,
+            delta: is_delta,
+            size,
+            data: data.into(),
+        }))
     }
 
     fn sides(&self) -> Result<Sides> {

@@ -1,24 +1,11 @@
 //! Where a switch takes `HEAD`, and what else it changes in the git folder.
 
 use super::Checkout;
-use crate::error::refuse;
 use crate::git::Repo;
-use crate::git::refs::{Head, RefChanges, read_if_there};
+use crate::git::refs::{Head, RefChanges};
 use crate::git::revision::Revision;
 use crate::pair::Pair;
 use crate::{Reason, Result, ToolError};
-
-/// The files of an unfinished merge, cherry-pick or revert, which git drops on a switch.
-const MARKERS: [&str; 8] = [
-    "AUTO_MERGE",
-    "CHERRY_PICK_HEAD",
-    "MERGE_HEAD",
-    "MERGE_MODE",
-    "MERGE_MSG",
-    "MERGE_RR",
-    "REVERT_HEAD",
-    "SQUASH_MSG",
-];
 
 impl Repo {
     /// Also gives the upstream of a new branch.
@@ -91,17 +78,5 @@ impl Repo {
         let message =
             format!("'{}' is already used by the work tree at {}", new.describe(), top.display());
         Err(ToolError::new(Reason::BranchInUse, message).with_worktree(top.to_string_lossy()))
-    }
-
-    fn drop_markers(&self, changes: &mut RefChanges) -> Result<()> {
-        if self.gix.git_dir().join("MERGE_AUTOSTASH").exists() {
-            refuse!(Unsupported, "an unfinished merge holds stashed changes; finish or abort it");
-        }
-        for name in MARKERS {
-            if let Some(content) = read_if_there(&self.gix.git_dir().join(name))? {
-                changes.markers.insert(name.to_owned(), Pair::new(Some(content), None));
-            }
-        }
-        Ok(())
     }
 }

@@ -93,9 +93,7 @@ impl Workspace<'_> {
     /// Also gives the lines that git would print.
     pub fn plan_checkout(&mut self, asked: &Checkout) -> Result<(Transition, Vec<String>)> {
         self.clear_skip_of_present_files()?;
-        let done = if asked.paths.is_empty() { self.switch(asked) } else { self.restore(asked) }?;
-        self.warnings.extend(self.repo.hook_warnings(&["post-checkout"]));
-        Ok(done)
+        if asked.paths.is_empty() { self.switch(asked) } else { self.restore(asked) }
     }
 
     fn switch(&mut self, asked: &Checkout) -> Result<(Transition, Vec<String>)> {

@@ -52,8 +52,12 @@ impl Encoded<'_> {
 impl Index {
     /// A split or sparse index is read as the plain one that it stands for.
     pub fn read(repo: &Repo, trees: &Trees<'_>) -> Result<Self> {
+        Self::read_from(&repo.gix.index_path(), repo, trees)
+    }
+
+    pub fn read_from(path: &std::path::Path, repo: &Repo, trees: &Trees<'_>) -> Result<Self> {
         let read = || {
-            let file = std::fs::File::open(repo.gix.index_path())?;
+            let file = std::fs::File::open(path)?;
             let stamp = fs::Stat::of(file.metadata()?).stamp;
             let room_for_new_entries = stamp.size as usize / 8;
             let bytes = fs::reading::whole(&file, stamp.size, u64::MAX, room_for_new_entries)?;

@@ -47,6 +47,7 @@ impl Workspace<'_> {
             ahead,
             behind,
             is_clean: files.is_empty(),
+            unfinished: self.repo.merging().ok().flatten().map(|merging| merging.kind),
             files,
             warnings: Vec::new(),
         })
@@ -94,7 +95,9 @@ impl Workspace<'_> {
                 .into_iter()
                 .for_each(|(path, letter)| letters.entry(path).or_insert([' '; 2])[side] = letter);
         }
+        let mut conflicts = BTreeMap::new();
         for path in unmerged {
+            conflicts.insert(path.clone(), self.conflicts_in(path.as_bstr()).unwrap_or_default());
             let stages =
                 self.index.stages(&path).iter().fold(0, |all, entry| all | 1 << entry.stage >> 1);
             letters.insert(path, CONFLICTS[stages]);
@@ -112,6 +115,7 @@ impl Workspace<'_> {
                 index_status,
                 worktree_status,
                 original_path,
+                conflicts: conflicts.remove(&path).unwrap_or_default(),
             })
         });
         Ok(files.collect())

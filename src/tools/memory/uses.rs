@@ -31,6 +31,7 @@ pub fn of(engine: &Engine, request: &Request) -> Uses {
         let (lines, fewest) = match *edit {
             Edit::Lines { start, end, .. }
             | Edit::Replace(Replace { within: Some([start, end]), .. }) => ([start, end], end),
+            Edit::Resolve { line: Some(line), .. } => ([line; 2], line),
             Edit::Insert { before, .. } => ([before; 2], before.saturating_sub(1)),
             Edit::MoveLines { start, end, ref to, before, .. } => {
                 let to = to.as_deref().map_or(path, |to| origins.get(to).copied().unwrap_or(to));

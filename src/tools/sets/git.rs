@@ -5,10 +5,11 @@ use std::fmt::Write;
 use schemars::JsonSchema;
 use serde::Deserialize;
 
+use crate::text::conflicts::describe;
 use crate::tools::output::{count, on_one_line};
 use crate::tools::table::{Arguments, Spec, read};
 use crate::tools::{Effect, Output, Session, schema};
-use crate::{FileStatus, Result};
+use crate::{Advice, FileStatus, Result};
 
 pub const CHECKOUT: Spec = Spec {
     name: "git_checkout",
@@ -72,9 +73,14 @@ struct Status {}
 #[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 struct Commit {
+    #[serde(default)]
     message: String,
-    /// The files to commit, new and deleted ones too.
+    /// New and deleted files count.
+    #[serde(default)]
     paths: Vec<String>,
+    /// Conclude a merge. The rest is then optional.
+    #[serde(default)]
+    merge: bool,
 }
 
 fn checkout(session: &mut Session, arguments: Arguments) -> Result<Output> {
@@ -104,17 +110,29 @@ fn status(session: &mut Session, arguments: Arguments) -> Result<Output> {
     if let Some(upstream) = &status.upstream {
         let _ = write!(text, ", {} ahead of {upstream} and {} behind", status.ahead, status.behind);
     }
+    text.extend(status.unfinished.map(|what| format!(", in an unfinished {what}")));
     text += if status.is_clean { ", with no changes." } else { ":" };
-    for FileStatus { path, index_status, worktree_status, original_path, .. } in &status.files {
+    for FileStatus { path, index_status, worktree_status, original_path, conflicts } in
+        &status.files
+    {
         let from = original_path.as_ref().map_or(String::new(), |from| format!("{from} -> "));
         let _ = write!(text, "\n{index_status}{worktree_status} {}", on_one_line(&(from + path)));
+        if !conflicts.is_empty() {
+            let _ = write!(text, " (conflicts at {})", describe(conflicts));
+        }
     }
     Output::new(text, &status.warnings, &status)
 }
 
 fn commit(session: &mut Session, arguments: Arguments) -> Result<Output> {
-    let Commit { message, paths } = read(arguments)?;
-    let reply = session.engine.commit(&message, &paths)?;
+    let Commit { message, paths, merge } = read(arguments)?;
+    let (engine, paths) = (&session.engine, Vec::from_iter(paths.iter().map(String::as_str)));
+    let reply = match merge {
+        true => engine.commit_merge(Some(&*message).filter(|it| !it.is_empty()), &paths),
+        false => engine.commit(&message, &paths),
+    };
+    let words = |advice| (advice == Advice::ConcludeMerge).then_some("to conclude it, set `merge`");
+    let reply = reply.map_err(|error| error.reworded(words))?;
     let text = format!("Committed {} as {}.", count(reply.files.len(), "file"), reply.commit);
     Output::new(text, &reply.warnings, &reply)
 }

@@ -87,10 +87,11 @@ impl Repo {
         self.git_with(args, b"")
     }
 
-    /// With an empty `PATH`.
+    /// With an empty `PATH`, unless it is to run hooks.
     pub fn gixedit_command(&self, args: &[&str]) -> Command {
         let mut command = self.command(&[&["--json"], args].concat());
-        command.envs(IDENTITY).env("PATH", "");
+        let path = std::env::var_os("PATH").filter(|_| args.contains(&"--hooks"));
+        command.envs(IDENTITY).env("PATH", path.unwrap_or_default());
         command
     }
 

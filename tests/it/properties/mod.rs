@@ -3,6 +3,7 @@
 #![allow(clippy::unwrap_used, reason = "a broken property should panic")]
 
 pub mod batches;
+pub mod binary;
 #[cfg(feature = "git")]
 pub mod checkout;
 pub mod encodings;

@@ -173,6 +173,8 @@ impl IndexLock<'_, '_> {
             let index =
                 update.restaged.as_ref().map(|paths| workspace.finish_index(paths, &files.written));
             folder.land(index, ready_at, sync)
-        })
+        })?;
+        workspace.repo.share_folders(&update.swaps);
+        Ok(())
     }
 }

@@ -46,11 +46,20 @@ pub enum Command {
     /// Commit exactly these files, and leave other staged work staged
     Commit {
         /// The commit message; several become paragraphs
-        #[arg(long, short, value_name = "TEXT", required = true, allow_hyphen_values = true)]
+        #[arg(
+            long,
+            short,
+            value_name = "TEXT",
+            required_unless_present = "merge",
+            allow_hyphen_values = true
+        )]
         message: Vec<String>,
         /// Files, folders or globs; new and deleted files count
-        #[arg(value_name = "PATH", required = true)]
+        #[arg(value_name = "PATH", required_unless_present = "merge")]
         paths: Vec<String>,
+        /// Conclude a merge, cherry-pick or revert: also take what is staged and what had conflicts
+        #[arg(long)]
+        merge: bool,
     },
 }
 
@@ -71,7 +80,12 @@ impl Command {
                 Ok(Reply::new(Listing { branches: engine.branches()? }))
             }
             Self::Status => engine.status().map(Reply::new),
-            Self::Commit { message, paths } => {
+            Self::Commit { message, paths, merge: true } => {
+                let message = (!message.is_empty()).then(|| message.join("\n\n"));
+                let paths = Vec::from_iter(paths.iter().map(String::as_str));
+                engine.commit_merge(message.as_deref(), &paths).map(Reply::new)
+            }
+            Self::Commit { message, paths, merge: false } => {
                 engine.commit(&message.join("\n\n"), &paths).map(Reply::new)
             }
         }
@@ -135,6 +149,12 @@ impl Show for Status {
             DIM,
             &format!("{place}{standing}{}", if self.is_clean { ": clean" } else { "" }),
         )?;
+        if let Some(what) = self.unfinished {
+            console.out.line(
+                DIM,
+                &format!("A {what} is unfinished; `gixedit commit --merge` concludes it."),
+            )?;
+        }
         for file in &self.files {
             console.out.write(
                 if file.index_status == '?' { RED } else { GREEN },
@@ -143,7 +163,9 @@ impl Show for Status {
             console.out.write(RED, &file.worktree_status.to_string())?;
             let from =
                 file.original_path.as_ref().map_or(String::new(), |from| format!("{from} -> "));
-            console.out.line(PLAIN, &on_one_line(&format!(" {from}{}", file.path)))?;
+            console.out.write(PLAIN, &on_one_line(&format!(" {from}{}", file.path)))?;
+            let conflicts = file.conflicts.iter().map(|[a, b]| format!(" (conflict at {a}-{b})"));
+            console.out.line(DIM, &String::from_iter(conflicts))?;
         }
         Ok(())
     }
