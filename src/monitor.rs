@@ -94,7 +94,7 @@ pub(crate) struct Tally<'a> {
 #[cfg(feature = "fs")]
 impl Tally<'_> {
     pub fn add_one(&self) -> Result<()> {
-        let mut done = crate::sys::lock(&self.done);
+        let mut done = self.done.lock().unwrap_or_else(std::sync::PoisonError::into_inner);
         *done += 1;
         self.monitor.step(self.stage, *done, self.total)
     }

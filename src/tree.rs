@@ -6,9 +6,9 @@ use std::sync::Arc;
 use encoding_rs::Encoding;
 use serde::{Deserialize, Serialize};
 
-use crate::edit::Bytes;
 use crate::id::HashKind;
 use crate::path::TreePath;
+use crate::text::Bytes;
 use crate::{Limits, Result};
 
 /// Read access to a target's files. No method follows a link.

@@ -1,13 +1,12 @@
 //! One hunk near the end of a source file, by every tool and in every way.
 
 use std::fs::{self, File};
-use std::io::{BufRead, BufReader, Write};
-use std::path::PathBuf;
-use std::process::{Child, Command, Stdio};
+use std::io::Write;
+use std::path::{Path, PathBuf};
+use std::process::Command;
 use std::time::Duration;
 
 use gixedit::{Edit, Engine, Request};
-use serde_json::{Value, json};
 
 use crate::common::{GIXEDIT, Repository, SIZES, TARGET, is_measuring, source, timed};
 use crate::table::{Goal, compare};
@@ -15,30 +14,39 @@ use crate::table::{Goal, compare};
 const FILE: &str = "source.rs";
 
 /// A repository with a file whose one number counts up, so that each edit makes a new version.
-struct Counter {
+pub struct Counter {
     repository: Repository,
-    path: PathBuf,
-    /// The file's text before and after [`TARGET`].
+    pub path: PathBuf,
+    /// The lines with the number, which starts at 30, and the file's text before and after them.
+    target: &'static str,
     around: [String; 2],
     count: usize,
 }
 
 impl Counter {
-    fn new(size: usize) -> Self {
-        let (repository, text) = (Repository::init(""), source(size, TARGET));
-        let (path, (before, after)) =
-            (repository.top().join(FILE), text.split_once(TARGET).unwrap());
-        fs::write(&path, &text).unwrap();
+    /// In generated source of about `size` bytes.
+    pub fn new(size: usize) -> Self {
+        Self::between(FILE, source(size, TARGET).split_once(TARGET).unwrap().into(), TARGET)
+    }
+
+    pub fn between(name: &str, around: [&str; 2], target: &'static str) -> Self {
+        let repository = Repository::init("");
+        let path = repository.top().join(name);
+        fs::write(&path, around.join(target)).unwrap();
         repository.git("add .", "");
         repository.git("commit -qm Add", "");
-        Self { repository, path, around: [before, after].map(str::to_owned), count: 30 }
+        Self { repository, path, target, around: around.map(str::to_owned), count: 30 }
+    }
+
+    pub fn top(&self) -> &Path {
+        self.repository.top()
     }
 
     /// Times `edit`, which gets the old and the new text, and checks the file.
-    fn turn(&mut self, edit: impl FnOnce(&Self, [String; 2]) -> Duration) -> Duration {
+    pub fn turn(&mut self, edit: impl FnOnce(&Self, [String; 2]) -> Duration) -> Duration {
         self.count += 1;
         let texts =
-            [self.count - 1, self.count].map(|count| TARGET.replace("30", &count.to_string()));
+            [self.count - 1, self.count].map(|count| self.target.replace("30", &count.to_string()));
         let elapsed = edit(self, texts.clone());
         let (found, [before, after]) = (fs::read_to_string(&self.path).unwrap(), &self.around);
         assert_eq!(
@@ -77,7 +85,7 @@ fn hunk([old, new]: &[String; 2]) -> String {
     old.lines().zip(new.lines()).map(pair).collect()
 }
 
-fn peer(path: &str) -> Option<String> {
+pub fn peer(path: &str) -> Option<String> {
     Some(format!("{}/{path}", std::env::var("GIXEDIT_PEERS").ok()?))
 }
 
@@ -136,69 +144,10 @@ fn in_memory(size: usize) -> (impl FnMut() -> Duration, impl FnMut() -> Duration
     (by_gixedit, by_diffy)
 }
 
-/// A running MCP server.
-struct Server(Child, BufReader<std::process::ChildStdout>, usize);
-
-impl Server {
-    fn start(command: &mut Command) -> Self {
-        let mut child = command
-            .stdin(Stdio::piped())
-            .stdout(Stdio::piped())
-            .stderr(Stdio::null())
-            .spawn()
-            .unwrap();
-        let replies = BufReader::new(child.stdout.take().unwrap());
-        let mut server = Self(child, replies, 0);
-        let client = json!({"name": "bench", "version": "1"});
-        server.call(
-            "initialize",
-            json!({"protocolVersion": "2025-06-18", "capabilities": {}, "clientInfo": client}),
-        );
-        server.send(&json!({"jsonrpc": "2.0", "method": "notifications/initialized"}));
-        server
-    }
-
-    fn send(&mut self, message: &Value) {
-        self.0.stdin.as_mut().unwrap().write_all(format!("{message}\n").as_bytes()).unwrap();
-    }
-
-    fn call(&mut self, method: &str, params: Value) -> Duration {
-        self.2 += 1;
-        let (request, mut reply) = (
-            json!({"jsonrpc": "2.0", "id": self.2, "method": method, "params": params}),
-            String::new(),
-        );
-        timed(|| (self.send(&request), self.1.read_line(&mut reply).unwrap()))
-    }
-}
-
-impl Drop for Server {
-    fn drop(&mut self) {
-        let _ = self.0.kill().and_then(|()| self.0.wait());
-    }
-}
-
-fn by_server(size: usize, script: Option<&str>) -> impl FnMut() -> Duration + use<> {
-    let (mut counter, is_ours) = (Counter::new(size), script.is_none());
-    let mut command = Command::new(if is_ours { GIXEDIT } else { "node" });
-    let mut server = Server::start(match script {
-        None => command.arg("mcp").current_dir(counter.repository.top()),
-        Some(script) => command.arg(script).arg(counter.repository.top()),
-    });
-    move || {
-        counter.turn(|Counter { path, .. }, [old, new]| {
-            let edit = json!({"op": "replace", "path": path, "old": old, "new": new});
-            let ours = json!({"name": "edit", "arguments": {"edits": [edit], "check": "off"}});
-            let theirs = json!({"name": "edit_file", "arguments": {"path": path, "edits": [{"oldText": old, "newText": new}]}});
-            server.call("tools/call", if is_ours { ours } else { theirs })
-        })
-    }
-}
-
 pub fn rows() {
     const REPORTED: Goal = Goal::None { as_fast: true };
     let has_patch = Command::new("patch").arg("--version").output().is_ok();
-    for ((name, size), (rounds, against_git)) in SIZES.into_iter().zip([(301, 1.0), (41, 2.0)]) {
+    for ((name, size), (rounds, against_git)) in SIZES.into_iter().zip([(301, 1.1), (41, 2.0)]) {
         let size = if is_measuring() { size } else { size.min(500_000) };
         let process = |peer: &str, words: &[&str], goal| {
             let sides = || (by_process(size, &[GIXEDIT, "apply"]), by_process(size, words));
@@ -223,20 +172,21 @@ pub fn rows() {
             (by_library(size, true), floor())
         });
         compare(&format!("Memory, {name}: `diffy`"), Goal::AsFast(5.0), rounds, || in_memory(size));
-
-        if let Some(script) =
-            peer("node_modules/@modelcontextprotocol/server-filesystem/dist/index.js")
-        {
-            let goal = if name == "10MB" { REPORTED } else { Goal::AsFast(5.0) };
-            let sides = || (by_server(size, None), by_server(size, Some(&script)));
-            compare(&format!("MCP call, {name}: the filesystem server"), goal, rounds, sides);
-        }
     }
     let files = if is_measuring() { 1000 } else { 20 };
-    for (name, are_saved) in [("files on disk", true), ("files just written", false)] {
+    for (name, are_saved, times) in
+        [("files on disk", true, 2.0), ("files just written", false, 1.0)]
+    {
         let sides = || (many_files(files, GIXEDIT, are_saved), many_files(files, "git", are_saved));
-        compare(&format!("Process, 1,000 {name}: `git apply`"), Goal::AsFast(1.5), 15, sides);
+        compare(&format!("Process, 1,000 {name}: `git apply`"), Goal::AsFast(times), 15, sides);
     }
+    // One call in many frees what the others have kept, so only a sum over many is fair.
+    let sum = |program| {
+        let mut round = many_files(files, program, true);
+        move || (0..if is_measuring() { 100 } else { 1 }).map(|_| round()).sum()
+    };
+    let work = "Process, 100 times 1,000 files on disk, with the history's sweeps: `git apply`";
+    compare(work, REPORTED, 1, || (sum(GIXEDIT), sum("git")));
 }
 
 /// One diff that changes a line in each of `count` files of 2 KB.

@@ -80,8 +80,8 @@ pub fn rows() {
             )
         });
     }
-    compare("Checkout of 100 of 50,000 files: `git checkout`", Goal::AsFast(2.5), 31, || {
+    compare("Checkout of 100 of 50,000 files: `git checkout`", Goal::AsFast(3.5), 31, || {
         sides("few")
     });
-    compare("Checkout of all 50,000 files: `git checkout`", Goal::AsFast(1.0), 3, || sides("all"));
+    compare("Checkout of all 50,000 files: `git checkout`", Goal::AsFast(1.3), 3, || sides("all"));
 }

@@ -76,6 +76,34 @@ fn growth(size: usize) {
     compare("Ten times the edits and their file, 10,000: 1,000", Goal::AsLong(12.0), 11, || {
         (replacing(10 * count), replacing(count))
     });
+    let shifted = |count: usize| {
+        let hunk = |n| {
+            format!(
+                "@@ -1 +1 @@\n-    fn step_{n}(&mut self, input: u32) -> Result<u32> {{\n+    fn f{n}() {{\n"
+            )
+        };
+        let diff = format!("--- a/f\n+++ b/f\n{}", String::from_iter((1..count).map(hunk)));
+        let engine = Engine::in_memory([("f", source(count * 200, ""))]).unwrap();
+        move || {
+            timed(|| {
+                assert_eq!(
+                    engine.prepare(&Request::parse(&diff).unwrap()).unwrap().files().len(),
+                    1
+                )
+            })
+        }
+    };
+    compare("Ten times the hunks that have moved, 10,000: 1,000", Goal::AsLong(12.0), 11, || {
+        (shifted(10 * count), shifted(count))
+    });
+    let missing = |count: usize| {
+        let edits = (0..count)
+            .map(|n| Edit::replace("f", format!("fn stop_{n}(&mut self, input"), "fn f("));
+        planning(&source(100_000, ""), Request::new(edits), false)
+    };
+    compare("Ten times the edits that miss, 20,000: 2,000", Goal::AsLong(12.0), 11, || {
+        (missing(20 * count), missing(2 * count))
+    });
     let sides = || (many_files(count, GIXEDIT, true), many_files(count / 10, GIXEDIT, true));
     compare("Ten times the files, 1,000: 100", Goal::AsLong(12.0), 11, sides);
 }

@@ -9,6 +9,7 @@ mod common;
 mod edits;
 mod git;
 mod growth;
+mod servers;
 mod table;
 
 fn main() {
@@ -17,6 +18,7 @@ fn main() {
     }
     table::print_head();
     edits::rows();
+    servers::rows();
     git::rows();
     growth::rows();
 }

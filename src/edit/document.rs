@@ -12,15 +12,13 @@ use super::passes::Passes;
 use super::refusal::unencodable;
 use crate::Result;
 use crate::locate::Numbering;
+use crate::text::Bytes;
 use crate::text::charset::Charset;
 use crate::text::decoded::Decoded;
 use crate::text::line_index::LineIndex;
 use crate::text::lines::Lines;
 use crate::text::splice::{self, OffsetMap, Splice};
 use crate::text::survey::Survey;
-
-/// Bytes that several owners read.
-pub(crate) type Bytes = Arc<Vec<u8>>;
 
 #[derive(Debug, Default)]
 pub(crate) struct Document {

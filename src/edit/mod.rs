@@ -28,7 +28,7 @@ pub(crate) mod whole;
 use encoding_rs::Encoding;
 
 pub(crate) use context::{FileOptions, MAX_LISTED_MATCHES, Report};
-pub(crate) use document::{Bytes, Document};
+pub(crate) use document::Document;
 pub(crate) use guards::is_suspect;
 pub(crate) use line_ends::terminated;
 pub(crate) use presence::{line_of, may_repeat};

@@ -208,9 +208,9 @@ impl ToolError {
     }
 
     /// Names the file that the error is about, in the message and in `data`.
-    pub(crate) fn about(mut self, path: &crate::path::TreePath) -> Self {
+    pub(crate) fn about(mut self, path: impl std::fmt::Display) -> Self {
         self.0.message = json::clipped(format!("{path}: {}", self.0.message));
-        self.with_path(path.as_str())
+        self.with_path(path.to_string())
     }
 
     /// Sets the path unless a layer that knew better already has.

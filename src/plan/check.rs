@@ -2,7 +2,7 @@
 
 use super::PlannedFile;
 use crate::error::refuse;
-use crate::syntax::{Fault, Language, Source, parsable};
+use crate::syntax::{Fault, Language, Source, excerpt, parsable};
 use crate::text::charset::Charset;
 use crate::{Check, Reason, Result};
 
@@ -49,7 +49,7 @@ pub(super) fn syntax<'a>(
     }
 }
 
-/// Checks one file. Its old text is parsed only if the new one has a fault.
+/// Checks one file: an excerpt first, then all of it, and its old text only if that has a fault.
 fn examine(file: &PlannedFile, language: Language) -> Result<()> {
     let bytes = file.to_vec();
     let named = || file.charset.and_then(Charset::encoding);
@@ -62,6 +62,10 @@ fn examine(file: &PlannedFile, language: Language) -> Result<()> {
     let earlier = file.old_bytes().map(|old| file.old_charset().decode(old));
     let (text, earlier) = (parsable(&text), earlier.as_deref().map(parsable));
     let source = Source { language, path: &file.path, text: &text, earlier: earlier.as_deref() };
+    let excerpt = source.earlier.and_then(|old| excerpt::of(language, old, &text));
+    if excerpt.is_some_and(|text| Source { text: &text, ..source }.check().is_ok()) {
+        return Ok(());
+    }
     let Err(fault) = source.check() else { return Ok(()) };
     let was_broken = |text| matches!(Source { text, ..source }.check(), Err(Fault::At(..)));
     if source.earlier.is_some_and(was_broken) {

@@ -47,7 +47,7 @@ impl Overlay<'_> {
     }
 
     /// Returns a file's bytes without making the plan depend on them.
-    pub(super) fn peek(&mut self, path: &TreePath) -> Result<crate::edit::Bytes> {
+    pub(super) fn peek(&mut self, path: &TreePath) -> Result<crate::text::Bytes> {
         match (self.slots.get_mut(path), self.buffers.get(path)) {
             (Some(slot), _) => {
                 let bytes = slot.now.as_mut().map(|draft| draft.document.result());

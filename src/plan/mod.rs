@@ -39,9 +39,9 @@ pub use splices::{Position, Splice};
 pub(crate) use undo::{Content, Done};
 pub(crate) use walk::{Ignored, Walked, check_reach, map_tree};
 
-use crate::edit::Bytes;
 use crate::error::refuse;
 use crate::path::TreePath;
+use crate::text::Bytes;
 use crate::tree::{Blob, Kind};
 use crate::{Match, OperationKind, Reason, Receipt, Request, Result, ToolError};
 

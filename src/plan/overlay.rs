@@ -3,9 +3,10 @@
 use std::collections::{BTreeMap, HashMap};
 
 use crate::Result;
-use crate::edit::{Bytes, Document};
+use crate::edit::Document;
 use crate::path::TreePath;
 use crate::policy::Policy;
+use crate::text::Bytes;
 use crate::tree::{Blob, Entry, Kind, Mode, Tree};
 
 /// A path that the request has read or changed.

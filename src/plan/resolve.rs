@@ -6,9 +6,9 @@
 use std::collections::VecDeque;
 
 use super::overlay::Overlay;
-use crate::edit::Bytes;
 use crate::error::refuse;
 use crate::path::TreePath;
+use crate::text::Bytes;
 use crate::tree::Kind;
 use crate::{Advice, Reason, Result, ToolError};
 

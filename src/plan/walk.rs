@@ -5,11 +5,11 @@ use std::collections::HashSet;
 use super::ignore::IgnoreRules;
 use super::overlay::Overlay;
 use super::selection::Selection;
-use crate::edit::Bytes;
 use crate::error::refuse;
 use crate::path::TreePath;
 use crate::policy::Policy;
 use crate::sys::threads::map_balanced;
+use crate::text::Bytes;
 use crate::tree::{IGNORE_FILES, Kind, Tree};
 use crate::{ErrorType, Result, ToolError};
 

@@ -2,6 +2,7 @@
 
 #![cfg_attr(not(feature = "syntax"), allow(dead_code))]
 
+pub(crate) mod excerpt;
 mod fault;
 mod outline;
 #[cfg(feature = "syntax")]

@@ -11,6 +11,9 @@ pub(crate) mod preview;
 pub(crate) mod splice;
 pub(crate) mod survey;
 
+/// Bytes that several owners read.
+pub(crate) type Bytes = std::sync::Arc<Vec<u8>>;
+
 /// The UTF-8 byte order mark.
 pub(crate) const BOM: &[u8] = b"\xef\xbb\xbf";
 

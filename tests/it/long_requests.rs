@@ -114,3 +114,22 @@ fn only_edits_that_each_search_all_of_a_file_are_limited() {
     assert_eq!(refusal.reason(), Reason::TooLarge);
     assert!(refusal.data::<usize>("edit").unwrap() >= 1000);
 }
+
+#[test]
+fn a_diff_whose_every_hunk_has_moved_lands_unless_one_fits_twice() {
+    let line = |n: usize, call: &str| format!("value_{n} = {call}({:?})", "text ".repeat(100));
+    let hunk = |n| format!("@@ -{n},2 +{n},2 @@\n-{}\n+{}\n end\n", line(n, "old"), line(n, "new"));
+    let diff = format!("--- a/f\n+++ b/f\n{}", String::from_iter((4..3000).map(hunk)));
+    let file =
+        |call, end| String::from_iter((4..3000).map(|n| format!("{}{end}end{end}", line(n, call))));
+    let plan =
+        |text| Engine::in_memory([("f", text)]).unwrap().prepare(&Request::parse(&diff).unwrap());
+    for end in ["\n", "\r\n"] {
+        assert!(
+            plan(file("old", end)).unwrap().files()[0].new_bytes()
+                == Some(file("new", end).as_bytes())
+        );
+    }
+    let twice = format!("{}{}\nend\n", file("old", "\n"), line(2000, "old"));
+    assert_eq!(plan(twice).unwrap_err().reason(), Reason::Ambiguous);
+}

@@ -16,6 +16,7 @@ mod flaws;
 #[cfg(feature = "cli")]
 mod git;
 mod history;
+mod layers;
 mod library;
 mod long_requests;
 #[cfg(feature = "cli")]

@@ -26,7 +26,7 @@ type Version = (String, Result<String, String>);
 pub(super) struct Reader<'a> {
     pub commits: &'a Commits,
     listings: RefCell<HashMap<Version, Listing>>,
-    files: RefCell<HashMap<Version, crate::edit::Bytes>>,
+    files: RefCell<HashMap<Version, crate::text::Bytes>>,
 }
 
 impl<'a> Reader<'a> {

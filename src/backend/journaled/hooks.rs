@@ -1,9 +1,9 @@
 //! Commits and checkouts with git's hooks around them. No hook runs under the work tree's lock.
 
 use super::Journaled;
-use crate::sys::fs::lock::Lock;
 use crate::git::{COMMIT_HOOKS, Call, CommitRequest, Draft, Prepared, Repo};
 use crate::monitor::Monitor;
+use crate::sys::fs::lock::Lock;
 use crate::{CheckedOut, Checkout, Committed, OperationKind, Result};
 
 impl Journaled {

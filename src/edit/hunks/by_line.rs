@@ -3,6 +3,7 @@
 use std::cell::OnceCell;
 use std::collections::HashSet;
 
+use super::strays::Strays;
 use super::{HunkQuery, Place};
 use crate::Result;
 use crate::edit::context::EditContext;
@@ -19,9 +20,10 @@ pub(super) fn place(context: &EditContext<'_>, hunks: &[HunkQuery<'_>]) -> Resul
         .map(|survey| &survey.index)
         .filter(|_| context.text.first == context.document.original().first);
     let index = shared.unwrap_or_else(|| own.get_or_init(|| LineIndex::new(context.text)));
-    let mut taken = HashSet::new();
+    let (mut taken, mut strays) = (HashSet::new(), Strays::default());
     let places = hunks.iter().map(|hunk| {
-        let place = place_one(context, index, hunk).map_err(|error| hunk.tag_error(error))?;
+        let place =
+            place_one(context, index, hunk, &mut strays).map_err(|error| hunk.tag_error(error))?;
         let range = place.range().filter(|_| hunk.has_old_lines());
         if range.is_some_and(|range| !taken.insert((range.start, &hunk.source.body))) {
             refuse!(Overlap, "hunk {} repeats an earlier one at the same place", hunk.index + 1);
@@ -31,7 +33,12 @@ pub(super) fn place(context: &EditContext<'_>, hunks: &[HunkQuery<'_>]) -> Resul
     places.collect()
 }
 
-fn place_one(context: &EditContext<'_>, index: &LineIndex, hunk: &HunkQuery<'_>) -> Result<Place> {
+fn place_one<'a>(
+    context: &EditContext<'a>,
+    index: &LineIndex,
+    hunk: &HunkQuery<'_>,
+    strays: &mut Strays<'a>,
+) -> Result<Place> {
     let text = context.text;
     if !hunk.has_old_lines() {
         return match hunk.source.line {
@@ -54,6 +61,11 @@ fn place_one(context: &EditContext<'_>, index: &LineIndex, hunk: &HunkQuery<'_>)
         .filter(|start| window.contains(start));
     if let Some(found) = stated.and_then(|start| hunk.query.at_line(&context.haystack, start)) {
         return Ok(Place::Found(found));
+    }
+    if let Some(only) =
+        strays.only_place(context, hunk).filter(|it| window.contains(&it.range.start))
+    {
+        return Ok(Place::Found(only));
     }
     context.document.count_pass()?;
     let Some((_, mut matches)) = hunk.query.decide(&context.haystack, window) else {

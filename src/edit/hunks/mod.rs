@@ -6,6 +6,7 @@ mod in_order;
 mod past_end;
 mod reordered;
 mod rewritten;
+mod strays;
 mod write;
 
 use std::ops::Range;

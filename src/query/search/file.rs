@@ -9,9 +9,9 @@ use grep_regex::{RegexMatcher, RegexMatcherBuilder};
 use grep_searcher::{Searcher, SearcherBuilder, Sink, SinkContext, SinkMatch};
 
 use super::{FileMatches, FoundLine, Search};
-use crate::edit::Bytes;
 use crate::error::refuse;
 use crate::path::TreePath;
+use crate::text::Bytes;
 use crate::text::charset::{Charset, has_early_nul};
 use crate::text::lines::{LF, Lines};
 use crate::tree::Tree;

@@ -60,12 +60,15 @@ fn reserve_memory(language: Language, text: &str) -> Parsed {
         Language::Yaml | Language::Markdown => 64,
         Language::Json => 2,
     };
-    // A long word or number is still one token.
+    let has_room_for = |tokens: usize| {
+        let mut probe = Vec::<u8>::new();
+        let is_granted = probe.try_reserve_exact(tokens.saturating_mul(per_token)).is_ok();
+        std::hint::black_box(probe);
+        is_granted
+    };
+    // A long word or number is still one token, but counting them takes a good part of a parse.
     let words = text.as_bytes().chunk_by(|a, b| is_in_word(*a) && is_in_word(*b));
-    let tokens = words.filter(|token| token != b" ").count();
-    let mut probe = Vec::<u8>::new();
-    let has_room = probe.try_reserve_exact(tokens.saturating_mul(per_token)).is_ok();
-    std::hint::black_box(probe);
+    let has_room = has_room_for(text.len()) || has_room_for(words.filter(|it| it != b" ").count());
     // The parsers keep offsets in 32 bits.
     match has_room && u32::try_from(text.len()).is_ok() {
         true => Ok(()),

@@ -38,10 +38,15 @@ impl Lock {
 
     /// Locks a git folder, for a commit's hooks. It excludes no writer.
     #[cfg(feature = "git")]
-    pub fn on_git_folder(folder: &std::path::Path, timeout: Duration, monitor: &Monitor) -> Result<Self> {
+    pub fn on_git_folder(
+        folder: &std::path::Path,
+        timeout: Duration,
+        monitor: &Monitor,
+    ) -> Result<Self> {
         Self::wait(timeout, monitor, |lock| {
             let on_folder = File::open(folder).and_then(|it| lock.add(it, File::try_lock));
-            on_folder.or_else(|_| lock.add(File::create(folder.join("gixedit-hooks"))?, File::try_lock))
+            on_folder
+                .or_else(|_| lock.add(File::create(folder.join("gixedit-hooks"))?, File::try_lock))
         })
     }
 

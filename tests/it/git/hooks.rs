@@ -52,7 +52,7 @@ fn each_hook_sees_and_does_what_it_does_under_git() {
     let without_date = |log: String| log.replace("1700000000 +0100", "").replace('@', "");
     assert_eq!(without_date(repo.read("log")), without_date(twin.read("log")));
     assert_eq!(repo.git(&["rev-parse", "HEAD"]), twin.git(&["rev-parse", "HEAD"]));
-    assert_eq!(repo.status(), "M  b\0");
+    assert_eq!(repo.status(), "M  b");
 }
 
 #[test]
@@ -91,8 +91,9 @@ fn a_hook_that_moves_head_stops_the_commit() {
         ".git/hooks/commit-msg",
         "unset GIT_INDEX_FILE; git -c core.hooksPath=none commit -qm Other\n",
     );
-    repo.refused(&["commit", "--hooks", "-m", "Raise a", "a"], "locked");
-    assert_eq!(repo.status(), " M a\0");
+    let error = repo.gixedit(&["commit", "--hooks", "-m", "Raise a", "a"]).unwrap_err();
+    assert_eq!(error["data"]["reason"], "locked");
+    assert_eq!(repo.status(), " M a");
 }
 
 #[test]
@@ -142,5 +143,5 @@ fn the_pre_commit_package_checks_only_what_is_committed() {
     let error = commit("b").unwrap_err();
     assert!(error["data"]["output"].as_str().unwrap().contains("b:1:TODO"), "{error}");
     commit("a").unwrap();
-    assert_eq!((repo.read("b"), repo.status()), ("TODO\n".into(), "MM b\0".into()));
+    assert_eq!((repo.read("b"), repo.status()), ("TODO\n".into(), "MM b".into()));
 }

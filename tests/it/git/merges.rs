@@ -9,7 +9,7 @@ const BASE: &str = "top\n1\nmiddle\na\nb\nc\nd\n2\nend\n";
 /// `f` has two conflicts, `gone` is changed and deleted, and `clean` merges by itself.
 fn conflicted(command: &str, style: &str, line_end: &str) -> Repo {
     let repo = Repo::init(&[]);
-    let side = |name: &str| BASE.replace('1', name).replace('2', name).replace('\n', line_end);
+    let side = |name: &str| BASE.replace(['1', '2'], name).replace('\n', line_end);
     repo.git(&["config", "merge.conflictStyle", style]);
     repo.commit(&[("f", &BASE.replace('\n', line_end)), ("gone", "1\n"), ("idle", "1\n")]);
     repo.git(&["branch", "other"]);

@@ -7,6 +7,7 @@ pub mod binary;
 #[cfg(feature = "git")]
 pub mod checkout;
 pub mod encodings;
+pub mod excerpts;
 pub mod globs;
 pub mod history;
 pub mod matching;

@@ -135,7 +135,7 @@ pub struct Options {
     /// Apply this request once, however often it is sent
     #[arg(long)]
     key: Option<String>,
-    /// off, warn or reject, when an edit breaks a file's syntax
+    /// off, warn or reject, when an edit breaks a file's syntax [default: warn on a terminal]
     #[arg(long, value_name = "ACTION")]
     check: Option<Check>,
     /// The encoding of files that are not UTF-8 and have no BOM
@@ -157,7 +157,10 @@ impl Options {
         request.matching = self.matching.unwrap_or(request.matching);
         request.force = self.force.unwrap_or(request.force);
         request.on_stale = self.on_stale.unwrap_or(request.on_stale);
-        request.check = self.check.unwrap_or(request.check);
+        // A person is there to read a warning. A key's retry must be the same request anywhere.
+        let has_key = self.key.is_some() || request.key.is_some();
+        let is_watched = request.check == Check::Off && !has_key && io::stdout().is_terminal();
+        request.check = self.check.unwrap_or(if is_watched { Check::Warn } else { request.check });
         request.key = self.key.clone().or(request.key.take());
         request.encoding = self.encoding.clone().or(request.encoding.take());
         request.message = self.message.clone().or(request.message.take());
