@@ -5,7 +5,8 @@ mod global;
 mod output;
 mod progress;
 
-use std::io;
+use std::ffi::OsString;
+use std::io::{self, Write};
 use std::process::ExitCode;
 
 use clap::Parser;
@@ -31,7 +32,8 @@ Exit status:
 
 /// Lands a model's edit byte-exact and all or nothing, or says how to succeed.
 #[derive(Parser)]
-#[command(version, after_help = EXAMPLES, arg_required_else_help = true, max_term_width = 100)]
+#[command(name = "gixedit", version)]
+#[command(after_help = EXAMPLES, arg_required_else_help = true, max_term_width = 100)]
 struct Cli {
     #[command(flatten)]
     global: Global,
@@ -40,9 +42,23 @@ struct Cli {
 }
 
 fn main() -> ExitCode {
-    let Cli { global, command } = match Cli::try_parse() {
+    ExitCode::from(run(&Vec::from_iter(std::env::args_os())))
+}
+
+/// Runs a command line, program name first, and gives its exit status.
+///
+/// The Python and Node packages compile this file as a library, and enter here.
+pub fn run(arguments: &[OsString]) -> u8 {
+    let status = dispatch(arguments);
+    // Only a Rust `main` flushes when it returns.
+    let _ = io::stdout().flush();
+    status
+}
+
+fn dispatch(arguments: &[OsString]) -> u8 {
+    let Cli { global, command } = match Cli::try_parse_from(arguments) {
         Ok(cli) => cli,
-        Err(error) => return usage_error(&error),
+        Err(error) => return usage_error(&error, arguments),
     };
     // Past a file size limit, a write should fail and be taken back, not kill the process.
     #[cfg(unix)]
@@ -54,11 +70,11 @@ fn main() -> ExitCode {
             let message = format!("done, but the reply could not be printed: {error}");
             fail(ToolError::new(Reason::Io, message), false)
         }
-        Ok(_) => ExitCode::SUCCESS,
+        Ok(_) => 0,
     }
 }
 
-fn fail(error: ToolError, as_json: bool) -> ExitCode {
+fn fail(error: ToolError, as_json: bool) -> u8 {
     let status = match error.error_type() {
         ErrorType::NotFound => 3,
         ErrorType::Conflict => 4,
@@ -68,16 +84,16 @@ fn fail(error: ToolError, as_json: bool) -> ExitCode {
         _ => 1,
     };
     let _ = Reply::new(error.reworded(output::advice)).print(as_json);
-    ExitCode::from(status)
+    status
 }
 
 /// A program that asked for JSON gets JSON, even when its arguments cannot be read.
-fn usage_error(error: &clap::Error) -> ExitCode {
+fn usage_error(error: &clap::Error, arguments: &[OsString]) -> u8 {
     if !error.use_stderr() {
         let _ = error.print();
-        return ExitCode::SUCCESS;
+        return 0;
     }
-    let _ = match std::env::args_os().any(|argument| argument == "--json") {
+    let _ = match arguments.iter().any(|argument| argument == "--json") {
         true => Reply::new(ToolError::new(
             Reason::Malformed,
             error.to_string().trim_start_matches("error: ").trim_end(),
@@ -85,5 +101,5 @@ fn usage_error(error: &clap::Error) -> ExitCode {
         .print(true),
         false => error.print(),
     };
-    ExitCode::from(USAGE)
+    USAGE
 }
