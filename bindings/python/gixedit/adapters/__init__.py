@@ -1,0 +1,1 @@
+"""Adapters for agent SDKs. Each module imports its own SDK, which is an optional dependency."""

@@ -1,0 +1,99 @@
+//! `gixedit._native`: runs the bridge's calls without the GIL.
+
+mod fork;
+
+use std::ffi::OsString;
+use std::sync::Arc;
+use std::sync::mpsc::{Receiver, RecvTimeoutError, channel};
+use std::time::Duration;
+
+use gixedit_bridge::{Answer, Call, STACK_SIZE};
+use pyo3::exceptions::PyRuntimeError;
+use pyo3::prelude::*;
+use pyo3::pybacked::PyBackedBytes;
+
+/// How often a waiting caller looks for a signal or a cancellation.
+const TICK: Duration = Duration::from_millis(10);
+
+/// An object of the library.
+#[pyclass(frozen, module = "gixedit._native")]
+struct Handle(gixedit_bridge::Handle);
+
+enum Event {
+    Progress(String),
+    Done(Answer),
+}
+
+/// Runs a call on a thread of its own, so that this one can run Python's signal handlers.
+///
+/// If a handler or `on_progress` raises, the call is cancelled, and its end is awaited.
+#[pyfunction]
+fn call(
+    py: Python<'_>,
+    verb: String,
+    json: String,
+    blobs: Vec<PyBackedBytes>,
+    handles: Vec<PyRef<'_, Handle>>,
+    is_cancelled: Option<Bound<'_, PyAny>>,
+    on_progress: Option<Bound<'_, PyAny>>,
+) -> PyResult<(bool, String, Option<Vec<u8>>, Option<Handle>)> {
+    let (sender, mut events) = channel();
+    let mut call = Call { verb, json, ..Call::default() };
+    call.blobs = blobs.iter().map(|blob| blob.to_vec()).collect();
+    call.handles = handles.iter().map(|handle| handle.0.clone()).collect();
+    if on_progress.is_some() {
+        let sender = sender.clone();
+        call.reporter = Some(Arc::new(move |at| _ = sender.send(Event::Progress(at))));
+    }
+    let cancel = call.cancel.clone();
+    let watch = |progress: Option<String>| -> PyResult<()> {
+        py.check_signals()?;
+        if let Some((on_progress, at)) = on_progress.as_ref().zip(progress) {
+            on_progress.call1((at,))?;
+        }
+        if is_cancelled.as_ref().map_or(Ok(false), |ask| ask.call0()?.is_truthy())? {
+            cancel.cancel();
+        }
+        Ok(())
+    };
+    watch(None)?;
+    let work = move || _ = sender.send(Event::Done(fork::holding_off(|| call.run())));
+    std::thread::Builder::new().stack_size(STACK_SIZE).spawn(work)?;
+
+    let mut raised = Ok(());
+    loop {
+        let progress = match next(py, &mut events) {
+            Ok(Event::Done(Answer { failed, json, blob, handle })) => {
+                return raised.map(|()| (failed, json, blob, handle.map(Handle)));
+            }
+            Ok(Event::Progress(at)) => Some(at),
+            Err(RecvTimeoutError::Timeout) => None,
+            Err(RecvTimeoutError::Disconnected) => {
+                return Err(PyRuntimeError::new_err("gixedit's thread ended without an answer"));
+            }
+        };
+        raised = raised.and_then(|()| watch(progress)).inspect_err(|_| cancel.cancel());
+    }
+}
+
+/// A receiver is `Send` but not `Sync`, so it has to be borrowed mutably.
+fn next(py: Python<'_>, events: &mut Receiver<Event>) -> Result<Event, RecvTimeoutError> {
+    py.detach(move || events.recv_timeout(TICK))
+}
+
+/// Runs the `gixedit` command, and gives its exit status.
+#[pyfunction]
+fn command(py: Python<'_>, arguments: Vec<OsString>) -> u8 {
+    py.detach(|| gixedit_command::run(&arguments))
+}
+
+#[pymodule]
+mod _native {
+    #[pymodule_export]
+    use super::fork::{after_fork_in_child, after_fork_in_parent, before_fork};
+    #[pymodule_export]
+    use super::{Handle, call, command};
+
+    #[pymodule_export]
+    const VERSION: &str = env!("CARGO_PKG_VERSION");
+}
