@@ -106,7 +106,17 @@ fn is_runnable(case: &Value) -> bool {
         (step["args"].is_null() || step["args"] == json!(["apply"]))
             && (cfg!(feature = "syntax") || step["stdin"]["check"].is_null())
     };
-    cfg!(feature = "cli") || case["steps"].as_array().unwrap().iter().all(is_plain)
+    (cfg!(feature = "cli") || case["steps"].as_array().unwrap().iter().all(is_plain))
+        && (cfg!(unix) || !needs_unix(case))
+}
+
+/// Whether a case has a link, or a mode that says more than whether the file can be written.
+fn needs_unix(case: &Value) -> bool {
+    let puts = case["steps"].as_array().unwrap().iter().map(|step| &step["put"]);
+    puts.chain([&case["files"], &case["after"]]).flat_map(entries).any(|(_, spec)| {
+        spec["link"].is_string()
+            || spec["mode"].as_str().is_some_and(|it| it != "644" && it != "444")
+    })
 }
 
 /// Runs every case, or only the case or the file that `GIXEDIT_CASE` names.
@@ -123,6 +133,7 @@ fn every_case_passes() {
             faults.extend(fault(case).map(|fault| format!("{file}: {}: {fault}", case["name"])));
         }
     }
+    println!("ran {count} cases");
     assert!(count > 0, "no case or file is named {only:?}");
     assert!(faults.is_empty(), "\n{}", faults.join("\n"));
 }

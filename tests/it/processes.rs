@@ -1,11 +1,10 @@
 //! Real processes: killed, out of space, and many at once.
 
-use std::os::unix::process::ExitStatusExt;
-use std::process::{Child, Command, Stdio};
+use std::process::{Child, Stdio};
 
 use gixedit::{Edit, Request};
 
-use crate::support::{Scratch, Snapshot, feed};
+use crate::support::{Scratch, Snapshot};
 
 fn spawn(scratch: &Scratch, args: &[&str]) -> Child {
     scratch.command(args).stdout(Stdio::null()).stderr(Stdio::null()).spawn().unwrap()
@@ -58,7 +57,7 @@ fn a_killed_request_ends_all_old_or_all_new_and_blocks_nobody() {
         let mut child = spawn(&scratch, &["apply", "../request"]);
         while !has_come() && child.try_wait().unwrap().is_none() {}
         child.kill().unwrap();
-        let was_killed = child.wait().unwrap().signal().is_some();
+        let was_killed = !child.wait().unwrap().success();
         let killed = scratch.snapshot();
         caught_half_way += usize::from(was_killed && killed != old && killed != new);
         assert_eq!(scratch.json(&["view", "000"], "").0, 0);
@@ -75,6 +74,7 @@ fn a_killed_request_ends_all_old_or_all_new_and_blocks_nobody() {
 }
 
 #[test]
+#[cfg(unix)]
 fn a_write_past_the_file_size_limit_changes_nothing() {
     let scratch = Scratch::with(&[("a", "1\n"), ("z", "1\n")]);
     let before = scratch.snapshot();
@@ -85,12 +85,14 @@ fn a_write_past_the_file_size_limit_changes_nothing() {
             Edit::create("d/n", ""),
             Edit::append("z", "x".repeat(size)),
         ]);
-        let mut limited = Command::new("sh");
+        let mut limited = std::process::Command::new("sh");
         limited
             .args(["-c", "ulimit -f 100; exec \"$0\" --json apply", env!("CARGO_BIN_EXE_gixedit")])
             .env("POSIXLY_CORRECT", "1");
-        let output =
-            feed(limited.current_dir(&scratch.root), &serde_json::to_vec(&request).unwrap());
+        let output = crate::support::feed(
+            limited.current_dir(&scratch.root),
+            &serde_json::to_vec(&request).unwrap(),
+        );
         assert!(
             output.status.code() == Some(7)
                 && String::from_utf8_lossy(&output.stdout).contains("no_space"),

@@ -3,7 +3,10 @@
 use std::collections::BTreeMap;
 use std::fs;
 use std::io::Write;
-use std::os::unix::fs::PermissionsExt;
+#[cfg(unix)]
+use std::os::unix::fs::{PermissionsExt, symlink};
+#[cfg(windows)]
+use std::os::windows::fs::symlink_file as symlink;
 use std::path::{Path, PathBuf};
 use std::process::{Command, Output, Stdio};
 
@@ -57,10 +60,10 @@ impl Scratch {
         let path = self.root.join(path);
         fs::create_dir_all(path.parent().unwrap()).unwrap();
         match node {
-            Node::Link(target) => std::os::unix::fs::symlink(target, path).unwrap(),
+            Node::Link(target) => symlink(target, path).unwrap(),
             Node::File(mode, bytes) => {
                 fs::write(&path, bytes).unwrap();
-                fs::set_permissions(path, fs::Permissions::from_mode(*mode)).unwrap();
+                set_mode(&path, *mode);
             }
         }
     }
@@ -85,7 +88,7 @@ impl Scratch {
                 if metadata.is_symlink() {
                     snapshot.insert(path, Node::Link(fs::read_link(entry.path()).unwrap()));
                 } else if metadata.is_file() {
-                    let mode = metadata.permissions().mode() & 0o777;
+                    let mode = mode_of(&metadata);
                     snapshot.insert(path, Node::File(mode, fs::read(entry.path()).unwrap()));
                 } else if metadata.is_dir() && name != ".git" && name != ".gixedit" {
                     folders.push((
@@ -137,6 +140,25 @@ impl Scratch {
     pub fn git(&self, args: &[&str]) -> Vec<u8> {
         git(&self.root, args, b"")
     }
+}
+
+#[cfg(unix)]
+fn mode_of(metadata: &fs::Metadata) -> u32 {
+    metadata.permissions().mode() & 0o777
+}
+
+#[cfg(windows)]
+fn mode_of(metadata: &fs::Metadata) -> u32 {
+    if metadata.permissions().readonly() { 0o444 } else { 0o644 }
+}
+
+fn set_mode(path: &Path, mode: u32) {
+    let mut permissions = fs::metadata(path).unwrap().permissions();
+    #[cfg(unix)]
+    permissions.set_mode(mode);
+    #[cfg(windows)]
+    permissions.set_readonly(mode & 0o200 == 0);
+    fs::set_permissions(path, permissions).unwrap();
 }
 
 /// Runs git with no user's settings, and gives what it prints.
