@@ -58,7 +58,7 @@ test("the AI SDK's text editor", async () => {
   const edit = (/** @type {number} */ n) =>
     ({ command: "str_replace", path: "a.py", old_str: `open(path)\nwait(${n})`, new_str: "open(path)\nwait(60)" });
   const calls = [{ command: "view", path: "a.py" }, edit(20), edit(30), undefined];
-  const { baseURL, requests } = await serve(calls.map(anthropicTurn));
+  const { baseURL, requests } = await serve(calls.map((input, turn) => anthropicTurn(input, turn)));
   const anthropic = createAnthropic({ baseURL, apiKey: "none" });
   const tools = { str_replace_based_edit_tool: anthropic.tools.textEditor_20250728(await textEditor(engine, options)) };
   assert.equal(await streamText({ model: anthropic("claude-sonnet-4-5"), tools, ...LOOP }).text, "Done.");

@@ -23,11 +23,11 @@ const pieces = (/** @type {string} */ text) => text.match(/[^]{1,4}/g) ?? [];
 const usage = { input_tokens: 1, output_tokens: 1 };
 
 /**
- * One turn of Anthropic's API: a call of the text editor, or without `input` the last words.
- * @type {(input?: Json, turn?: number) => Json[]}
+ * One turn of Anthropic's API: a call of a tool, or without `input` the last words.
+ * @type {(input?: Json, turn?: number, name?: string) => Json[]}
  */
-export function anthropicTurn(input, turn = 0) {
-  const call = { type: "tool_use", id: `toolu_${turn}`, name: "str_replace_based_edit_tool", input: {} };
+export function anthropicTurn(input, turn = 0, name = "str_replace_based_edit_tool") {
+  const call = { type: "tool_use", id: `toolu_${turn}`, name, input: {} };
   const deltas = input
     ? pieces(JSON.stringify(input)).map((it) => ({ type: "input_json_delta", partial_json: it }))
     : [{ type: "text_delta", text: "Done." }];
