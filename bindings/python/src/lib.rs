@@ -19,6 +19,9 @@ const TICK: Duration = Duration::from_millis(10);
 #[pyclass(frozen, module = "gixedit._native")]
 struct Handle(gixedit_bridge::Handle);
 
+/// The fields of an [`Answer`], which Python gets as a tuple.
+type Fields = (bool, String, Option<Vec<u8>>, Option<Handle>);
+
 enum Event {
     Progress(String),
     Done(Answer),
@@ -36,7 +39,7 @@ fn call(
     handles: Vec<PyRef<'_, Handle>>,
     is_cancelled: Option<Bound<'_, PyAny>>,
     on_progress: Option<Bound<'_, PyAny>>,
-) -> PyResult<(bool, String, Option<Vec<u8>>, Option<Handle>)> {
+) -> PyResult<Fields> {
     let (sender, mut events) = channel();
     let mut call = Call { verb, json, ..Call::default() };
     call.blobs = blobs.iter().map(|blob| blob.to_vec()).collect();
