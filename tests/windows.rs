@@ -23,21 +23,30 @@ use gixedit::{Config, Edit, Engine, Reason, Request, Stage};
 
 use support::Scratch;
 
-/// Opens a file as most editors do: others may read and write it, but not replace or delete it.
-fn hold_open(scratch: &Scratch, path: &str) -> File {
-    const SHARE_READ_AND_WRITE: u32 = 1 | 2;
-    File::options()
-        .read(true)
-        .share_mode(SHARE_READ_AND_WRITE)
-        .open(scratch.root.join(path))
-        .unwrap()
+const SHARE_READ: u32 = 1;
+const SHARE_WRITE: u32 = 2;
+
+/// Opens a file so that others may do only what `shared` says, and never replace or delete it.
+fn hold_open(scratch: &Scratch, path: &str, shared: u32) -> File {
+    File::options().read(true).share_mode(shared).open(scratch.root.join(path)).unwrap()
+}
+
+#[test]
+fn an_open_file_that_may_be_written_is_rewritten_in_place() {
+    let scratch = Scratch::with(&[("a", "1\r\n")]);
+    let engine = Engine::open(&scratch.root).unwrap();
+    let held = hold_open(&scratch, "a", SHARE_READ | SHARE_WRITE);
+    engine.apply(&Edit::append("a", "2").into()).unwrap();
+    assert_eq!(std::io::read_to_string(&held).unwrap(), "1\r\n2\r\n");
+    engine.undo(None).unwrap();
+    assert_eq!(scratch.read("a"), "1\r\n");
 }
 
 #[test]
 fn a_file_that_stays_open_is_locked_and_nothing_changes() {
     let scratch = Scratch::with(&[("a", "1\r\n"), ("z", "1\r\n")]);
     let (engine, before) = (Engine::open(&scratch.root).unwrap(), scratch.snapshot());
-    let held = hold_open(&scratch, "z");
+    let held = hold_open(&scratch, "z", SHARE_READ);
     for last in [Edit::append("z", "2"), Edit::delete("z"), Edit::rename("z", "y")] {
         let refusal = engine.apply(&Request::new([Edit::append("a", "2"), last])).unwrap_err();
         assert_eq!(refusal.reason(), Reason::Locked, "{refusal}");
@@ -51,7 +60,7 @@ fn a_file_that_stays_open_is_locked_and_nothing_changes() {
 #[test]
 fn a_file_that_is_open_for_a_moment_is_waited_for() {
     let scratch = Scratch::with(&[("a", "1\n")]);
-    let held = Mutex::new(Some(hold_open(&scratch, "a")));
+    let held = Mutex::new(Some(hold_open(&scratch, "a", SHARE_READ)));
     let engine = Engine::open(&scratch.root).unwrap().with_progress(move |at| {
         if let Some(file) = held.lock().unwrap().take_if(|_| at.stage == Stage::Writing) {
             std::thread::spawn(move || {
