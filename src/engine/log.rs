@@ -12,6 +12,10 @@ use crate::error::refuse;
 use crate::path::TreePath;
 use crate::{LoggedFile, Operation, Outcome, Result};
 
+/// After this many operations in a row from before `since`, the log stops looking. One would not
+/// do, since a writer that waited for the lock, or a clock that was set back, breaks the order.
+const MAX_OUT_OF_ORDER: usize = 256;
+
 /// Which operations [`Engine::log`] lists. By default, all.
 #[derive(Clone, Debug, Default, serde::Serialize, serde::Deserialize)]
 #[serde(default, deny_unknown_fields)]
@@ -46,14 +50,20 @@ crate::setters::setters!(LogFilter {
 impl LogFilter {
     /// Whether the operation passes the filters that need none of its files.
     fn passes_record(&self, operation: &Operation) -> bool {
-        let since_1970 =
-            |time: Timestamp| SystemTime::UNIX_EPOCH + time.as_duration().unsigned_abs();
-        let time = || operation.time.parse().map_or(SystemTime::UNIX_EPOCH, since_1970);
         (self.agent.is_none() || operation.agent == self.agent)
             && self.outcome.is_none_or(|wanted| wanted == operation.outcome)
-            && self.since.is_none_or(|since| time() >= since)
-            && self.until.is_none_or(|until| time() <= until)
+            && !self.is_too_old(operation)
+            && self.until.is_none_or(|until| time_of(operation) <= until)
     }
+
+    fn is_too_old(&self, operation: &Operation) -> bool {
+        self.since.is_some_and(|since| time_of(operation) < since)
+    }
+}
+
+fn time_of(operation: &Operation) -> SystemTime {
+    let since_1970 = |time: Timestamp| SystemTime::UNIX_EPOCH + time.as_duration().unsigned_abs();
+    operation.time.parse().map_or(SystemTime::UNIX_EPOCH, since_1970)
 }
 
 impl Engine {
@@ -76,15 +86,17 @@ impl Engine {
         let scope = self.scope(&*snapshot, filter.path.as_deref())?;
         let (mut own, mut sent) =
             (snapshot.operations()?.peekable(), self.sent_elsewhere()?.peekable());
-        let mut listed = Vec::new();
-        while filter.limit != Some(listed.len()) {
+        let (mut listed, mut too_old) = (Vec::new(), 0);
+        while filter.limit != Some(listed.len()) && too_old < MAX_OUT_OF_ORDER {
             let other = sent.next_if(|other| match own.peek() {
                 Some(Ok(next)) => other.operation().time > next.operation().time,
                 next => next.is_none(),
             });
             let next = other.map(Ok).or_else(|| Some(own.next()?.map(|it| it as Box<dyn Logged>)));
             let Some(logged) = next.transpose()? else { break };
-            listed.extend(self.entry_if_wanted(&*logged, filter, &scope)?);
+            let operation = logged.operation();
+            too_old = if filter.is_too_old(&operation) { too_old + 1 } else { 0 };
+            listed.extend(self.entry_if_wanted(&*logged, operation, filter, &scope)?);
         }
         Ok(listed)
     }
@@ -148,10 +160,10 @@ impl Engine {
     fn entry_if_wanted(
         &self,
         logged: &dyn Logged,
+        operation: Operation,
         filter: &LogFilter,
         scope: &TreePath,
     ) -> Result<Option<Operation>> {
-        let operation = logged.operation();
         if !filter.passes_record(&operation) {
             return Ok(None);
         }
