@@ -52,7 +52,6 @@ impl FileId {
         &self.0
     }
 
-    #[cfg(feature = "git")]
     pub(crate) fn from_hex(id: String) -> Self {
         Self(id)
     }

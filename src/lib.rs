@@ -20,6 +20,7 @@
 //! - [`Engine`] plans and applies it, on disk or in memory, within the host's [`Config`].
 //! - A [`Plan`] shows what would be written, and a [`Receipt`] what was.
 //! - [`Engine::undo`] reverses any operation, and [`Engine::log`] lists them.
+//! - [`Engine::checkpoint`] and [`rewind`](Engine::rewind) also take back what other programs changed.
 //! - [`Engine::view`], [`search`](Engine::search), [`list`](Engine::list) and [`diff`](Engine::diff) read the files.
 //! - [`Engine::reserve`] keeps other agents off some paths.
 //! - `Engine::checkout`, `status` and `commit` do what git does, all or nothing and undoably.
@@ -68,7 +69,7 @@ mod text;
 pub mod tools;
 mod tree;
 
-pub use engine::{Config, Engine, LogFilter, Preview};
+pub use engine::{Config, Engine, LogFilter, Preview, Rewind, Run, Undo};
 pub use error::{Advice, Details, ErrorType, Nearest, Reason, Result, Suggestion, ToolError};
 pub use format::{Format, Parser, Partial, PendingEdit, SafeEditFile, Stream};
 #[cfg(feature = "git")]
@@ -83,7 +84,8 @@ pub use query::{
     ViewOptions,
 };
 pub use reply::{
-    Change, FileChange, How, LoggedFile, Match, Operation, OperationKind, Outcome, Receipt, View,
+    Change, Checkpoint, FileChange, How, LoggedFile, Match, Operation, OperationKind, Outcome,
+    Receipt, View,
 };
 pub use request::{
     BinaryPatch, CellEdit, CellMode, CellName, CellType, Check, Edit, Force, Hunk, HunkStyle,

@@ -119,6 +119,14 @@ impl fmt::Display for TreePath {
     }
 }
 
+/// A few of many paths, for a message.
+pub(crate) fn some_of(paths: &[impl fmt::Display]) -> String {
+    const SHOWN: usize = 10;
+    let mut names: Vec<String> = paths.iter().take(SHOWN).map(ToString::to_string).collect();
+    names.extend((paths.len() > SHOWN).then(|| format!("and {} more", paths.len() - SHOWN)));
+    names.join(", ")
+}
+
 /// Refuses a name that no file may have, and one that some file system reads as a guarded folder.
 fn check_name(name: &str) -> Result<()> {
     if matches!(name, "" | "." | "..") || name.contains(['\0', '/']) {

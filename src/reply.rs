@@ -19,6 +19,9 @@ pub struct Receipt {
     /// For an undo, the id of the operation that it reverses.
     #[serde(default, skip_serializing_if = "is_default")]
     pub undoes: Option<String>,
+    /// For an undo of several operations, the ids of the earlier ones, newest first.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub also_undoes: Vec<String>,
     /// Each changed file once, sorted by path.
     pub files: Vec<FileChange>,
     /// Where the edits landed, in the order of the request.
@@ -48,6 +51,7 @@ impl Receipt {
             replayed,
             undone,
             undoes,
+            also_undoes: Vec::new(),
             files,
             matches,
             warnings,
@@ -57,6 +61,18 @@ impl Receipt {
             pull_request,
         }
     }
+}
+
+/// A recorded state of the files.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct Checkpoint {
+    /// What a diff, a rewind and an undo's `since` take.
+    pub id: String,
+    /// How many files and links it holds.
+    pub files: usize,
+    /// What it had to leave out.
+    pub warnings: Vec<String>,
 }
 
 /// What happened to one file.
@@ -204,6 +220,9 @@ pub struct Operation {
     /// For an undo, the id of the operation that it reverses.
     #[serde(default, skip_serializing_if = "is_default")]
     pub undoes: Option<String>,
+    /// For an undo of several operations, the ids of the earlier ones, newest first.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub also_undoes: Vec<String>,
     /// Whether it has been undone since.
     #[serde(default, skip_serializing_if = "is_default")]
     pub undone: bool,
@@ -233,9 +252,16 @@ pub enum OperationKind {
     Branch,
     /// Commit files.
     Commit,
+    /// Record the files.
+    Checkpoint = 6,
+    /// Make the files as a checkpoint has them.
+    Rewind,
+    /// Record what other programs changed.
+    Run,
     /// Something that only a newer version of this crate does.
+    // It must come last, but keeps the number that it was released with.
     #[serde(other)]
-    Other,
+    Other = 5,
 }
 
 /// How an operation ended.

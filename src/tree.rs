@@ -69,6 +69,8 @@ pub(crate) struct IgnoreFile {
     pub bytes: Vec<u8>,
     /// The root, as a path from the folder where its patterns start.
     pub root: TreePath,
+    /// Whether git obeys it, and not only tools that search.
+    pub is_gits: bool,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use crate::journal::record::Record;
+use crate::journal::record::{Record, Shortcut};
 use crate::monitor::Monitor;
 use crate::path::TreePath;
 use crate::plan::Scope;
@@ -62,6 +62,11 @@ pub(crate) trait Snapshot {
 
     /// Every operation on record, newest first. It reads only as far back as it is followed.
     fn operations(&self) -> Result<Operations<'_>>;
+
+    /// Those before the applied operation `id`, if the backend can go straight there.
+    fn operations_before(&self, _id: &str) -> Result<Option<Operations<'_>>> {
+        Ok(None)
+    }
 
     /// Writes all of a job or none of it. On a dry run, it makes every check and writes nothing.
     ///
@@ -125,6 +130,10 @@ pub(crate) trait Recorded: Logged {
     fn is_change_within(&self, root: &TreePath) -> Result<bool>;
 
     fn reversal(&self) -> Result<Reversal<'_>>;
+
+    fn shortcut(&self) -> Option<&Shortcut> {
+        None
+    }
 }
 
 #[derive(Default)]

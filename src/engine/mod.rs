@@ -1,5 +1,6 @@
 //! Read, dry run, apply, undo and audit, written once for every backend.
 
+mod checkpoint;
 mod config;
 #[cfg(feature = "git")]
 pub(crate) mod doctor;
@@ -21,9 +22,11 @@ mod write;
 
 use std::sync::Arc;
 
+pub use checkpoint::{Rewind, Run};
 pub use config::Config;
 pub use log::LogFilter;
 pub use preview::Preview;
+pub use undo::Undo;
 
 use crate::backend::commits::Commits;
 use crate::backend::journaled::Journaled;

@@ -4,9 +4,11 @@ use std::ops::{Bound, RangeBounds};
 use std::sync::Arc;
 
 use super::Engine;
+use crate::Advice::ReadTheLog;
 use crate::backend::commits::Commits;
 use crate::backend::{Access, Files, Snapshot};
-use crate::{Changes, Diff, List, Listing, Matches, Result, Search, View, ViewOptions};
+use crate::error::refuse;
+use crate::{Changes, Diff, List, Listing, Matches, Reason, Result, Search, View, ViewOptions};
 
 impl Engine {
     /// A request's path as replies give it: from the root, with links resolved. The file need not
@@ -117,7 +119,7 @@ impl Engine {
         Ok(Matches { warnings: [warnings, found.warnings].concat(), ..found })
     }
 
-    /// How the files differ from `HEAD` or another revision, untracked ones included.
+    /// How the files differ from `HEAD`, another revision or a checkpoint, untracked ones included.
     ///
     /// ```no_run
     /// let changes = gixedit::Engine::open(".")?.diff(&gixedit::Diff::new().with_revision("main"))?;
@@ -125,10 +127,32 @@ impl Engine {
     /// # Ok::<(), gixedit::ToolError>(())
     /// ```
     pub fn diff(&self, diff: &Diff) -> Result<Changes> {
+        let (from, to, mut omissions) = (diff.revision.as_deref(), diff.to.as_deref(), Vec::new());
         let (changes, warnings) = self.query(|snapshot, files| {
-            diff.run(self.overlay(files), |scope| snapshot.changes(diff.revision.as_deref(), scope))
+            diff.run(self.overlay(files), |scope| match from {
+                Some(from) if to.is_some() || self.names_a_checkpoint(from) => {
+                    let files;
+                    (files, omissions) =
+                        self.checkpoints()?.changes_since((from, to), scope, &self.monitor)?;
+                    Ok(files)
+                }
+                None if to.is_some() => refuse!(Malformed, "name the first checkpoint too"),
+                _ => snapshot.changes(from, scope).map_err(|error| match from {
+                    Some(id) if error.reason() == Reason::NoRepository => {
+                        let message = format!(
+                            "{id} is no checkpoint ({ReadTheLog}), and this is no repository"
+                        );
+                        error.recast(Reason::NoRepository, message)
+                    }
+                    _ => error,
+                }),
+            })
         })?;
-        Ok(Changes { warnings: [warnings, changes.warnings].concat(), ..changes })
+        Ok(Changes { warnings: [warnings, omissions, changes.warnings].concat(), ..changes })
+    }
+
+    fn names_a_checkpoint(&self, revision: &str) -> bool {
+        self.commits.is_none() && self.local.has_checkpoint(revision)
     }
 
     /// Asks something of the present files. Gives the backend's warnings with the answer.

@@ -10,7 +10,9 @@ use crate::journal::record::{Keyed, Record};
 use crate::path::TreePath;
 use crate::plan::{Overlay, Planner};
 use crate::tree::Blob;
-use crate::{Buffers, Force, OperationKind, Plan, Reason, Receipt, Request, Result, ToolError};
+use crate::{
+    Buffers, Force, OperationKind, Plan, Reason, Receipt, Request, Result, Rewind, ToolError, Undo,
+};
 
 /// Each lost race is another writer's success, so this only stops a store that never accepts.
 const MAX_LOST_RACES: u32 = 10_000;
@@ -25,8 +27,8 @@ pub(super) enum Work<'a> {
         commits: bool,
     },
     Plan(&'a Plan),
-    /// The operation with this id, or else the newest that is left to undo.
-    Undo(Option<&'a str>),
+    Undo(&'a Undo),
+    Rewind(&'a Rewind),
 }
 
 /// A plan, with the files that it depends on if they had to be read again.
@@ -40,7 +42,14 @@ impl Work<'_> {
         match self {
             Self::Request { request, .. } => Some(request),
             Self::Plan(plan) => Some(&plan.request),
-            Self::Undo(_) => None,
+            Self::Undo(_) | Self::Rewind(_) => None,
+        }
+    }
+
+    fn is_dry_run(&self) -> bool {
+        match self {
+            Self::Undo(Undo { dry_run, .. }) | Self::Rewind(Rewind { dry_run, .. }) => *dry_run,
+            _ => self.options().is_some_and(|options| options.dry_run),
         }
     }
 }
@@ -49,7 +58,7 @@ impl Engine {
     /// Looks up the key, plans, and writes. Whatever comes of that goes on record.
     pub(super) fn write(&self, work: Work<'_>) -> Result<Receipt> {
         let mut record = self.record(work);
-        if work.options().is_some_and(|options| options.dry_run) {
+        if work.is_dry_run() {
             let receipt = self.land(&mut *self.snapshot(Access::DryRun)?, work, &mut record)?;
             return Ok(Receipt {
                 id: None,
@@ -85,10 +94,15 @@ impl Engine {
             Work::Request { request, .. } => (OperationKind::Apply, self.key_of(request)),
             Work::Plan(plan) => (plan.kind(), plan.key.clone()),
             Work::Undo(_) => (OperationKind::Undo, None),
+            Work::Rewind(_) => (OperationKind::Rewind, None),
         };
         let key = key.or_else(|| Some((self.backend().fresh_key()?, String::new())));
         let options = work.options();
-        let record = self.local.settings.record(kind, options.and_then(|it| it.message.as_deref()));
+        let message = match work {
+            Work::Rewind(rewind) => Some(format!("to {:.64}", rewind.id)),
+            _ => options.and_then(|it| it.message.clone()),
+        };
+        let record = self.local.settings.record(kind, message.as_deref());
         let agent = record.agent.or_else(|| options?.agent.clone());
         Record { agent, key: key.map(Keyed::new), ..record }
     }
@@ -127,12 +141,13 @@ impl Engine {
     ) -> Result<(Planned<'w>, Option<Written>)> {
         let warnings = snapshot.ready()?;
         let planned = match work {
-            Work::Undo(id) => {
-                Planned { plan: Cow::Owned(self.plan_undo(snapshot, id, record)?), reread: None }
+            Work::Undo(undo) => {
+                Planned { plan: Cow::Owned(self.plan_undo(snapshot, undo, record)?), reread: None }
             }
             _ => self.plan_on(snapshot.files()?, work)?,
         };
         record.undoes.clone_from(&planned.plan.undoes);
+        record.also_undoes.clone_from(&planned.plan.also_undoes);
         let mut written = snapshot.write(&Job {
             plan: &planned.plan,
             read: planned.reread.as_ref().unwrap_or(&planned.plan.read),
@@ -160,6 +175,9 @@ impl Engine {
                 plan: Cow::Borrowed(plan),
                 reread: Some(plan.revalidate(self.overlay(files))?),
             }),
+            Work::Rewind(rewind) => {
+                Ok(Planned { plan: Cow::Owned(self.plan_rewind(files, rewind)?), reread: None })
+            }
             Work::Undo(_) => {
                 refuse!(NoOperation, "an undo is planned on a history, not on files alone")
             }
@@ -188,7 +206,7 @@ impl Engine {
                 Box::new(request.edits.iter().filter_map(move |it| locate(it.path())))
             }
             Work::Plan(plan) => Box::new(plan.paths().cloned()),
-            Work::Undo(_) => Box::new(std::iter::empty()),
+            Work::Undo(_) | Work::Rewind(_) => Box::new(std::iter::empty()),
         };
         paths.map(|path| self.backend().root().then(&path))
     }

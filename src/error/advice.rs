@@ -61,6 +61,8 @@ advice! {
     SetEncoding: "set `encoding`",
     /// Commit the whole of an unfinished merge.
     ConcludeMerge: "to conclude it, call `commit_merge`",
+    /// Undo in spite of a clash.
+    ForceUndo: "undo with `force`, which saves the later change and overwrites it, or edit by hand",
 }
 
 impl Advice {

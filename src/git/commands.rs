@@ -74,12 +74,18 @@ impl Workspace<'_> {
     }
 
     /// Takes back the part of an operation that is in git.
-    pub fn undo(&mut self, done: &Record, journal: &Journal<'_>) -> Result<Prepared<()>> {
+    pub fn undo(
+        &mut self,
+        done: &Record,
+        journal: &Journal<'_>,
+        on_clash: crate::plan::OnClash,
+    ) -> Result<Prepared<()>> {
         let Some((git, details)) = done.git.as_ref().zip(journal.details(&done.id)) else {
             refuse!(Expired, "what operation {} changed was dropped from the history", done.id);
         };
-        let update =
-            self.reverse(git, &details, journal).map_err(|error| error.with_operation(&done.id))?;
+        let update = self
+            .reverse(git, &details, journal, on_clash)
+            .map_err(|error| error.with_operation(&done.id))?;
         Ok(self.prepared(Some(update), ()))
     }
 

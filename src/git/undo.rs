@@ -15,6 +15,7 @@ use crate::journal::git_record::{self, Details, GitRecord, Staged};
 use crate::journal::record::State;
 use crate::pair::Pair;
 use crate::path::TreePath;
+use crate::plan::OnClash;
 use crate::{Reason, Result, ToolError};
 
 impl Workspace<'_> {
@@ -24,6 +25,7 @@ impl Workspace<'_> {
         done: &GitRecord,
         details: &Details,
         journal: &Journal<'_>,
+        on_clash: OnClash,
     ) -> Result<Update> {
         // After a revert, git would still count the other branch as merged. So the commit that
         // concluded a merge, which has state files to bring back, is taken off the branch instead.
@@ -55,7 +57,10 @@ impl Workspace<'_> {
         };
         let mut changed: Vec<_> = update.paths().filter(|path| !is_as_left(path)).collect();
         changed.dedup();
-        if changed.is_empty() { Ok(update) } else { Err(changed_since(&changed)) }
+        if !changed.is_empty() {
+            self.warnings.push(on_clash.verdict(&changed, changed_since(&changed))?);
+        }
+        Ok(update)
     }
 
     /// History is never rewritten, so a commit is taken back by another.

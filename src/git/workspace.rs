@@ -7,6 +7,7 @@ use super::refs::Head;
 use super::{Index, Probe, Repo, Trees};
 use crate::error::refuse;
 use crate::path::TreePath;
+pub(super) use crate::path::some_of;
 use crate::policy::Policy;
 use crate::{Result, ToolError};
 
@@ -75,12 +76,4 @@ impl<'r> Workspace<'r> {
         let rest = if self.root.is_root() { rest } else { rest.strip_prefix(b"/")? };
         Some(rest.to_str_lossy().into_owned())
     }
-}
-
-/// A few of many paths, for a message.
-pub(super) fn some_of(paths: &[impl std::fmt::Display]) -> String {
-    const SHOWN: usize = 10;
-    let mut names: Vec<String> = paths.iter().take(SHOWN).map(ToString::to_string).collect();
-    names.extend((paths.len() > SHOWN).then(|| format!("and {} more", paths.len() - SHOWN)));
-    names.join(", ")
 }

@@ -2,6 +2,7 @@
 //!
 //! Opening it reads only what follows the last finished operation, so no call slows as it grows.
 
+pub(crate) mod checkpoint;
 mod compat;
 mod content;
 pub(crate) mod displaced;
@@ -25,6 +26,7 @@ use crate::{Reason, Result, ToolError};
 pub(crate) use compat::needs_upgrade;
 use frame::Fault;
 use index::{Index, Name};
+pub(crate) use query::Finished;
 use record::{Entry, Record};
 
 const JOURNAL: &str = "journal";
@@ -267,7 +269,6 @@ fn absorb(index: &mut Index<'_>, entries: &[(u64, Entry)], end: u64) -> io::Resu
                 let own = [
                     Some(Name::Operation(&record.id)),
                     record.key.as_ref().map(|keyed| Name::Key(&keyed.key)),
-                    record.undoes.as_deref().map(Name::UndoOf),
                 ];
                 let of_files = record.files.iter().flat_map(|file| {
                     [
@@ -283,6 +284,7 @@ fn absorb(index: &mut Index<'_>, entries: &[(u64, Entry)], end: u64) -> io::Resu
                 own.into_iter()
                     .chain(of_files)
                     .flatten()
+                    .chain(record.undone_ids().map(Name::UndoOf))
                     .try_for_each(|name| index.set(name, *offset))?;
                 let newest = record.files.first().map_or(0, |file| file.diff.file);
                 index.summary.content_file = index.summary.content_file.max(newest);

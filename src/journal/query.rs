@@ -15,7 +15,7 @@ pub(crate) struct Finished {
     pub outcome: Outcome,
 }
 
-impl Journal<'_> {
+impl<'j> Journal<'j> {
     /// The applied operation with this id.
     pub fn by_id(&self, id: &str) -> Result<Option<Rc<Record>>> {
         Ok(self.find(Name::Operation(id))?.filter(|record| record.id == id))
@@ -35,7 +35,7 @@ impl Journal<'_> {
             self.offset_of(Name::UndoOf(&id))?.filter(|&offset| offset > reached)
         {
             let undo = self.record_at(offset)?;
-            if undo.undoes.as_ref() != Some(&id) {
+            if !undo.undone_ids().any(|undone| undone == id) {
                 break;
             }
             (id, is_undone, reached) = (undo.id.clone(), !is_undone, offset);
@@ -45,7 +45,19 @@ impl Journal<'_> {
 
     /// The finished operations, newest first. It reads only as far back as it is followed.
     pub fn newest_first(&self) -> impl Iterator<Item = Result<Finished>> {
-        let mut end = self.unfinished.first().map_or(self.end, |(offset, _)| *offset);
+        self.ending_at(self.unfinished.first().map_or(self.end, |(offset, _)| *offset))
+    }
+
+    /// The same for those before the applied operation `id`, if there is one.
+    pub fn before_id(
+        &self,
+        id: &str,
+    ) -> Result<Option<impl Iterator<Item = Result<Finished>> + use<'_, 'j>>> {
+        let offset = self.by_id(id)?.and(self.offset_of(Name::Operation(id))?);
+        Ok(offset.map(|offset| self.ending_at(offset)))
+    }
+
+    fn ending_at(&self, mut end: u64) -> impl Iterator<Item = Result<Finished>> {
         let mut is_applied = false;
         std::iter::from_fn(move || {
             let frames = &*self.files.as_ref()?.frames;

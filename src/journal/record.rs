@@ -6,6 +6,7 @@
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
+use super::checkpoint::CheckpointRecord;
 use super::compat::Tag;
 use super::displaced::STAGED;
 use super::git_record::{GitIntent, GitRecord};
@@ -141,6 +142,14 @@ pub(crate) struct Record {
     /// The id of the operation that this one reverses.
     #[serde(default, skip_serializing_if = "is_default")]
     pub undoes: Option<String>,
+    /// The earlier operations that it reverses as well, newest first.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub also_undoes: Vec<String>,
+    /// For an undo of all that an agent did since some operation, that one's id.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub since: Option<String>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub shortcut: Option<Shortcut>,
     /// Sorted by path.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub files: Vec<FileRecord>,
@@ -155,6 +164,20 @@ pub(crate) struct Record {
     pub named: Vec<TreePath>,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub git: Option<GitRecord>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub checkpoint: Option<CheckpointRecord>,
+}
+
+/// Marks an undo that took the newest operation that was left. Its agent had nothing to undo
+/// between the two, so the next undo need not look there again.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub(crate) struct Shortcut {
+    /// The root within which it looked.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub root: TreePath,
+    /// It passes an undo that may have brought an operation back, which voids older shortcuts.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub voids_older: bool,
 }
 
 impl Record {
@@ -171,11 +194,15 @@ impl Record {
             message,
             key,
             undoes,
+            also_undoes: Vec::new(),
+            since: None,
+            shortcut: None,
             files,
             folders,
             refusal,
             named,
             git: None,
+            checkpoint: None,
         }
     }
 
@@ -200,6 +227,7 @@ impl Record {
             key: self.key.as_ref().map(|keyed| keyed.key.clone()),
             files: Vec::new(),
             undoes: self.undoes.clone(),
+            also_undoes: self.also_undoes.clone(),
             undone: false,
             diff: None,
             expired: false,
@@ -210,6 +238,11 @@ impl Record {
     /// What was asked. `Other` marks a record that only a newer version can undo.
     pub fn kind(&self) -> OperationKind {
         self.kind.known().unwrap_or(OperationKind::Other)
+    }
+
+    /// The ids of all the operations that it reverses.
+    pub fn undone_ids(&self) -> impl Iterator<Item = &str> {
+        self.undoes.iter().chain(&self.also_undoes).map(String::as_str)
     }
 
     /// Whether there is anything in it to undo.

@@ -91,6 +91,34 @@ impl Journal<'_> {
         self.append(Entry::Ready(record))
     }
 
+    /// Appends an operation that writes no file, as its `files` were changed by another program.
+    ///
+    /// It has no `begin`, and stands from its `ready` on, so that recovery never takes it back.
+    pub fn append_observed(
+        &mut self,
+        record: Record,
+        files: &[PlannedFile],
+        root: &TreePath,
+    ) -> Result<()> {
+        self.append_ready(record, files, root)?;
+        // What cannot be appended now, the next command will.
+        let _ = self.finish_observed();
+        Ok(())
+    }
+
+    /// Ends the unfinished operation if it is such a one, and says whether it was.
+    pub fn finish_observed(&mut self) -> Result<bool> {
+        use crate::OperationKind::{Checkpoint, Run};
+        let is_observed = |entry: &Entry| matches!(entry, Entry::Ready(it) if matches!(it.kind(), Checkpoint | Run));
+        if !self.unfinished().next().is_some_and(is_observed) {
+            return Ok(false);
+        }
+        if self.unfinished.len() == 1 {
+            self.append(Entry::End { applied: true })?;
+        }
+        self.append(Entry::Clean).map(|()| true)
+    }
+
     /// Appends `intent`, with its steps in a content file, since the journal never shrinks.
     #[cfg(feature = "fs")]
     pub fn begin(&mut self, intent: &super::record::Intent) -> Result<()> {

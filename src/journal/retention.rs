@@ -6,6 +6,7 @@ use std::io;
 use jiff::SignedDuration;
 
 use super::Journal;
+use super::checkpoint::CHECKPOINT;
 use super::content::{BLOCK, CONTENT, DESTROYED, VERSION, content_name, copy_names, copy_prefix};
 use super::displaced::STAGED;
 use super::git_record::details_names;
@@ -61,7 +62,9 @@ impl Journal<'_> {
             |found: &Finished| found.outcome == Outcome::Applied && found.record.is_a_change();
         let newest =
             self.newest_first().find(|found| found.as_ref().map_or(true, is_change)).transpose()?;
-        let needed = newest.as_ref().map(|newest| self.files_needed_by(newest)).unwrap_or_default();
+        let mut needed = self.files_of_newest_checkpoint();
+        needed.extend(newest.iter().flat_map(|newest| self.files_needed_by(newest)));
+        self.date_by_last_use(&mut listed);
         let is_recent = |file: &Listed| now().duration_since(file.modified) < KEEP_DESTROYED;
         let is_spared = |file: &Listed| {
             file.name.starts_with(CONFLICT) || (file.name.starts_with(DESTROYED) && is_recent(file))
@@ -89,8 +92,9 @@ impl Journal<'_> {
 
     fn content_files(&self) -> io::Result<Vec<Listed>> {
         let mut listed = self.store.list()?;
-        listed
-            .retain(|file| COPIES.iter().chain([&CONTENT]).any(|kind| file.name.starts_with(kind)));
+        listed.retain(|file| {
+            COPIES.iter().chain(&[CONTENT, CHECKPOINT]).any(|kind| file.name.starts_with(kind))
+        });
         Ok(listed)
     }
 
@@ -143,9 +147,14 @@ impl Journal<'_> {
                 || file.name.match_indices('-').any(|(at, _)| prefixes.contains(&file.name[..=at]))
         };
         let drop_all = || -> io::Result<u64> {
-            let files = self.content_files()?.into_iter().filter(is_in_scope);
+            let listed = self.content_files()?;
+            // Of the whole root, the checkpoints' files go whole, like all others.
+            let is_doomed = |path: &TreePath| paths.contains(path) || path.is_inside(scope);
+            let saved =
+                self.purge_checkpoints(if scope.is_root() { &[] } else { &listed }, is_doomed);
+            let files = listed.into_iter().filter(is_in_scope);
             let removed = files.map(|file| self.store.remove(&file.name).map(|()| file.size));
-            removed.chain(pieces.iter().map(|&piece| self.erase(piece))).sum()
+            removed.chain(pieces.iter().map(|&piece| self.erase(piece))).chain([saved]).sum()
         };
         drop_all().map_err(|error| self.failure(error))
     }

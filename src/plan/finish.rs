@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use super::file::PlannedFile;
 use super::overlay::{Draft, Slot};
 use super::planner::Planner;
-use super::{Plan, check};
+use super::{OnClash, Plan, check};
 use crate::Result;
 use crate::path::TreePath;
 use crate::text::conflicts::{self, Markers};
@@ -65,6 +65,8 @@ impl Planner<'_> {
             request: self.request.without_edits(),
             key: None,
             undoes: None,
+            also_undoes: Vec::new(),
+            on_clash: OnClash::Refuse,
             prune: self.emptied_folders.into_iter().rev().collect(),
             checked_out: Vec::new(),
         })

@@ -10,7 +10,7 @@ use crate::{Reason, Result, ToolError};
 
 /// The ignore files that apply in a folder, innermost first. Cloning is cheap.
 #[derive(Clone, Default)]
-pub(super) struct IgnoreRules(Option<Arc<Layer>>);
+pub(crate) struct IgnoreRules(Option<Arc<Layer>>);
 
 struct Layer {
     patterns: Gitignore,
@@ -32,7 +32,7 @@ impl IgnoreRules {
     pub fn outer(files: Vec<IgnoreFile>) -> Result<Self> {
         let mut rules = Self::default();
         let mut is_root_ignored = false;
-        for IgnoreFile { bytes, root } in files {
+        for IgnoreFile { bytes, root, .. } in files {
             let patterns = compile(&bytes)?;
             if !root.is_root() {
                 let rule = patterns.matched_path_or_any_parents(root.as_str(), true);

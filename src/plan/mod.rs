@@ -19,6 +19,7 @@ mod recreated;
 mod render;
 mod replace_in_files;
 mod resolve;
+mod rewind;
 mod scope;
 mod selection;
 mod skipped;
@@ -30,13 +31,15 @@ use std::collections::BTreeMap;
 
 pub(crate) use base::History;
 pub use file::PlannedFile;
+pub(crate) use ignore::IgnoreRules;
 pub(crate) use overlay::Overlay;
 pub use parts::Part;
 pub(crate) use planner::Planner;
+pub(crate) use rewind::Restoration;
 pub(crate) use scope::Scope;
 pub(crate) use selection::Selection;
 pub use splices::{Position, Splice};
-pub(crate) use undo::{Content, Done};
+pub(crate) use undo::{Content, Done, OnClash};
 pub(crate) use walk::{Ignored, Walked, check_reach, map_tree};
 
 use crate::error::refuse;
@@ -89,6 +92,11 @@ pub struct Plan {
     pub(crate) key: Option<(String, String)>,
     /// The id of the operation that it reverses.
     pub(crate) undoes: Option<String>,
+    /// The earlier operations that it reverses as well, newest first.
+    pub(crate) also_undoes: Vec<String>,
+    /// For the undo of a checkout, whose clashes show only as it is written.
+    #[cfg_attr(not(feature = "git"), allow(dead_code))]
+    pub(crate) on_clash: OnClash,
     /// Folders to remove afterwards if they are empty, innermost first.
     #[cfg_attr(not(feature = "fs"), allow(dead_code))]
     pub(crate) prune: Vec<TreePath>,
@@ -121,6 +129,7 @@ impl Plan {
     pub fn receipt(&self) -> Receipt {
         Receipt {
             undoes: self.undoes.clone(),
+            also_undoes: self.also_undoes.clone(),
             files: self
                 .files
                 .iter()

@@ -117,8 +117,13 @@ impl<'a> Overlay<'a> {
 
     /// Whether the request has removed files from `folder`, and none are left in it at any depth.
     pub(super) fn is_emptied(&mut self, folder: &TreePath) -> Result<bool> {
-        let mut touched = folder.descendants_in(&self.slots).peekable();
-        if touched.peek().is_none() || touched.any(|(_, slot)| slot.now.is_some()) {
+        let is_touched = folder.descendants_in(&self.slots).next().is_some();
+        Ok(is_touched && self.holds_no_file(folder)?)
+    }
+
+    /// Whether no file is left in `folder` at any depth.
+    pub(super) fn holds_no_file(&mut self, folder: &TreePath) -> Result<bool> {
+        if folder.descendants_in(&self.slots).any(|(_, slot)| slot.now.is_some()) {
             return Ok(false);
         }
         let mut folders = vec![folder.clone()];

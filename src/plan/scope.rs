@@ -10,11 +10,20 @@ pub(crate) struct Scope<'a> {
     pub left_out: Walked,
 }
 
-impl Scope<'_> {
+impl<'a> Scope<'a> {
+    /// With no `selections`, it is all of the root.
+    pub fn new(selections: Vec<Selection>, overlay: Overlay<'a>) -> Self {
+        Self { selections, overlay, left_out: Walked::default() }
+    }
+
+    /// Whether a path from the root was asked for.
+    pub fn covers(&self, path: &TreePath) -> bool {
+        self.selections.is_empty() || self.selections.iter().any(|it| it.covers(path))
+    }
+
     /// Whether a changed path from the root is to be shown. Ask once for each.
     pub fn admits(&mut self, path: &TreePath) -> bool {
-        let is_asked =
-            self.selections.is_empty() || self.selections.iter().any(|it| it.covers(path));
+        let is_asked = self.covers(path);
         let is_denied = is_asked && self.overlay.policy.check(path).is_err();
         self.left_out.denied += usize::from(is_denied);
         is_asked && !is_denied

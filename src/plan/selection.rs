@@ -80,6 +80,25 @@ impl Overlay<'_> {
         }
     }
 
+    /// The same for a path that exists or has `existed`. A link at its end means itself.
+    pub fn select_past(
+        &mut self,
+        glob: &str,
+        existed: impl Fn(&TreePath) -> bool,
+    ) -> Result<Selection> {
+        if glob.trim().is_empty() {
+            crate::error::refuse!(Malformed, "a path is empty; `.` stands for the current folder");
+        }
+        let name = Some(glob.trim_end_matches('/')).filter(|it| !it.is_empty()).unwrap_or(glob);
+        match self.resolve(name, LastLink::Keep) {
+            Ok(top) if top.kind.is_some() || existed(&top.path) => {
+                Ok(Selection { top, pattern: None, depth: usize::MAX })
+            }
+            _ if glob.contains(WILDCARDS) => self.select(glob),
+            top => Err(self.missing(&top?.path, "nor did it at the checkpoint")),
+        }
+    }
+
     fn holds_buffers(&self, folder: &TreePath) -> bool {
         self.buffers.keys().any(|path| path.is_inside(folder))
     }

@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use crate::plan::{Overlay, Scope, Selection, Walked};
+use crate::plan::{Overlay, Scope, Selection};
 use crate::setters::setters;
 use crate::{Buffers, FileChange, PlannedFile, Result};
 
@@ -11,8 +11,12 @@ use crate::{Buffers, FileChange, PlannedFile, Result};
 #[serde(default, deny_unknown_fields)]
 #[non_exhaustive]
 pub struct Diff {
-    /// The revision to compare with. By default it is `HEAD`, or on a branch where that would start.
+    /// The revision or the checkpoint to compare with. By default it is `HEAD`, or on a branch
+    /// where that would start.
     pub revision: Option<String>,
+    /// A second checkpoint, which takes the place of the present files.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub to: Option<String>,
     /// Only these files, folders or globs. By default, all of the root.
     pub paths: Vec<String>,
     /// Only count each file's lines, and leave [`Changes::diff`] empty.
@@ -36,6 +40,7 @@ pub struct Changes {
 
 setters!(Diff {
     with_revision(revision? impl Into<String>);
+    with_to(to? impl Into<String>);
     with_paths(paths: Vec<String>);
     with_stat(stat: bool);
     with_buffers(buffers: Buffers);
@@ -56,7 +61,7 @@ impl Diff {
         overlay.take_buffers(&self.buffers)?;
         let selections = self.paths.iter().map(|path| overlay.select(path));
         let selections = selections.collect::<Result<_>>()?;
-        let mut scope = Scope { selections, overlay, left_out: Walked::default() };
+        let mut scope = Scope::new(selections, overlay);
         let mut files = compare(&mut scope)?;
         files.sort_by(|a, b| a.path.cmp(&b.path));
         let is_named_by_a_link = scope.selections.iter().any(Selection::is_sensitive);

@@ -124,6 +124,15 @@ pub(super) fn count(number: usize, noun: &str) -> String {
     format!("{number} {noun}{}", if number == 1 { "" } else { "s" })
 }
 
+/// The operations that an undo reversed.
+pub(super) fn undone(receipt: &crate::Receipt) -> String {
+    let newest = receipt.undoes.clone().unwrap_or_default();
+    match receipt.also_undoes.len() {
+        0 => newest,
+        more => format!("{newest} and {more} more"),
+    }
+}
+
 /// Escapes what someone else wrote, so that it cannot pass for another line.
 pub(super) fn on_one_line(text: &str) -> String {
     let is_unsafe = |c: char| {

@@ -8,6 +8,7 @@
 #[cfg(feature = "cli")]
 mod agents;
 mod cases;
+mod checkpoints;
 #[cfg(feature = "cli")]
 mod choosing;
 #[cfg(feature = "cli")]

@@ -111,7 +111,7 @@ impl Journaled {
         journal: Option<&mut Journal<'_>>,
     ) -> Result<Written> {
         let command = |workspace: &mut Workspace<'_>, journal: &Journal<'_>| match undone {
-            Some(done) => workspace.undo(done, journal),
+            Some(done) => workspace.undo(done, journal, job.plan.on_clash),
             None => workspace.commit_plan(job.plan, &job.commit_text(self.root())),
         };
         let Prepared { update, warnings, .. } = match journal {

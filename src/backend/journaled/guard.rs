@@ -43,7 +43,9 @@ impl Journaled {
     fn recover<'a>(&'a self, lock: Box<dyn Held + 'a>) -> Result<WriteGuard<'a>> {
         let mut journal = self.open_journal(true)?;
         if journal.unfinished().next().is_some() {
-            self.storage.recover(&mut journal)?;
+            if !journal.finish_observed()? {
+                self.storage.recover(&mut journal)?;
+            }
             journal = self.open_journal(true)?;
         }
         Ok(WriteGuard { journal, backend: self, _lock: lock })
@@ -102,7 +104,7 @@ impl WriteGuard<'_> {
 
     /// Puts a refusal on record. If even that fails, the refusal is still what the caller needs.
     pub(super) fn record_refusal(&mut self, record: Record) {
-        let is_undo = record.kind() == OperationKind::Undo;
+        let is_undo = matches!(record.kind(), OperationKind::Undo | OperationKind::Rewind);
         let is_skipped = match self.journal.newest_first().next() {
             // One that was rolled back is on record already.
             Some(last) => last.is_ok_and(|last| last.record.id == record.id),

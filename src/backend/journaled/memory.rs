@@ -4,14 +4,14 @@ use std::collections::BTreeMap;
 use std::sync::{Mutex, PoisonError, RwLock, RwLockReadGuard, TryLockError};
 use std::time::Duration;
 
-use super::{Held, Storage};
+use super::{Held, Sighted, Storage};
 use crate::backend::Job;
 use crate::error::refuse;
 use crate::journal::{Journal, record};
 use crate::monitor::Monitor;
 use crate::path::TreePath;
 use crate::sys::lock;
-use crate::tree::{Blob, Entry, Kind, Mode, Tree};
+use crate::tree::{Blob, Entry, Kind, Mode, Stamp, Tree};
 use crate::{Limits, Result, Stage};
 
 type Files = BTreeMap<TreePath, Blob>;
@@ -83,6 +83,17 @@ impl Storage for Memory {
 
     fn root(&self) -> &TreePath {
         &self.root
+    }
+
+    fn survey(&self, folder: &TreePath) -> Result<Vec<Sighted>> {
+        let (entries, files) = (self.list(folder)?, self.files());
+        let sighted = entries.into_iter().map(|Entry { name, kind }| {
+            let blob = files.get(&folder.join(&name)?);
+            let (mode, size) =
+                blob.map_or((Mode::File(0), 0), |it| (it.mode, it.bytes.len() as u64));
+            Ok(Sighted { name, kind, mode, stamp: Stamp { size, ..Stamp::default() } })
+        });
+        sighted.collect()
     }
 
     /// Only this process can hold the lock, and never for long, so any time-out but zero is endless.

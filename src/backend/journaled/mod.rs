@@ -1,5 +1,6 @@
 //! The backend whose files change in place, and whose history is therefore a journal.
 
+mod checkpoint;
 #[cfg(feature = "git")]
 mod git;
 mod guard;
@@ -15,7 +16,7 @@ mod worktree;
 
 use std::sync::Arc;
 
-pub(crate) use storage::{Held, Storage};
+pub(crate) use storage::{Held, Sighted, Storage};
 
 use super::{Access, Backend, Settings, Snapshot};
 use crate::Result;

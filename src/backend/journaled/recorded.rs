@@ -4,7 +4,7 @@ use std::rc::Rc;
 
 use crate::backend::{FileDiff, FirstReply, Logged, Recorded, Reversal};
 use crate::journal::Journal;
-use crate::journal::record::{FileRecord, MatchRecord, Record, State};
+use crate::journal::record::{FileRecord, MatchRecord, Record, Shortcut, State};
 use crate::path::TreePath;
 use crate::plan::{Content, Done};
 use crate::text::splice::Splice;
@@ -90,6 +90,10 @@ impl Recorded for JournalRecord<'_, '_> {
             content: Box::new((self.journal, file)),
         });
         Ok(Reversal { files: files.collect(), folders: &self.record.folders })
+    }
+
+    fn shortcut(&self) -> Option<&Shortcut> {
+        self.record.shortcut.as_ref()
     }
 }
 

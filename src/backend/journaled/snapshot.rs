@@ -11,8 +11,8 @@ use crate::backend::{
     Access, Backend, Files, Job, Lookup, Operations, Recorded, Snapshot, Written,
 };
 use crate::error::refuse;
-use crate::journal::Journal;
 use crate::journal::record::{MatchRecord, Record};
+use crate::journal::{Finished, Journal};
 use crate::monitor::Monitor;
 use crate::path::TreePath;
 use crate::plan::History;
@@ -59,9 +59,23 @@ impl<'a> JournalSnapshot<'a> {
         }
     }
 
-    /// The operation that the job undoes, if that changed git's own files.
+    fn recorded<'s>(
+        &'s self,
+        finished: impl Iterator<Item = Result<Finished>> + 's,
+    ) -> Result<Operations<'s>> {
+        let (journal, target) = (self.journal()?, self.backend.storage.name());
+        Ok(Box::new(finished.map(move |finished| {
+            let (outcome, record) = finished.map(|it| (it.outcome, it.record.into()))?;
+            Ok(Box::new(JournalRecord { journal, target, record, outcome }) as _)
+        })))
+    }
+
+    /// The operation that the job undoes, if that changed git's own files. An undo of several
+    /// leaves those alone.
     fn undone_in_git(&self, job: &Job<'_>) -> Result<Option<std::rc::Rc<Record>>> {
-        let Some(id) = &job.plan.undoes else { return Ok(None) };
+        let Some(id) = job.plan.undoes.as_ref().filter(|_| job.record.since.is_none()) else {
+            return Ok(None);
+        };
         Ok(self.journal()?.by_id(id)?.filter(|done| done.git.is_some()))
     }
 }
@@ -112,11 +126,11 @@ impl Snapshot for JournalSnapshot<'_> {
     }
 
     fn operations(&self) -> Result<Operations<'_>> {
-        let (journal, target) = (self.journal()?, self.backend.storage.name());
-        Ok(Box::new(journal.newest_first().map(move |finished| {
-            let (outcome, record) = finished.map(|it| (it.outcome, it.record.into()))?;
-            Ok(Box::new(JournalRecord { journal, target, record, outcome }) as _)
-        })))
+        self.recorded(self.journal()?.newest_first())
+    }
+
+    fn operations_before(&self, id: &str) -> Result<Option<Operations<'_>>> {
+        self.journal()?.before_id(id)?.map(|earlier| self.recorded(earlier)).transpose()
     }
 
     fn write(&mut self, job: &Job<'_>) -> Result<Option<Written>> {

@@ -11,7 +11,7 @@ use crate::monitor::Monitor;
 use crate::path::TreePath;
 use crate::reserve::Nesting;
 use crate::sys::store::Store;
-use crate::tree::Tree;
+use crate::tree::{Kind, Mode, Stamp, Tree};
 
 /// Files that change in place: a work tree, or a map in memory.
 pub(crate) trait Storage: Tree + Send + Sync {
@@ -20,6 +20,9 @@ pub(crate) trait Storage: Tree + Send + Sync {
 
     /// The root as a path from the top of the work tree, where the journal's paths start.
     fn root(&self) -> &TreePath;
+
+    /// The entries of a folder with what each looks like, in any order.
+    fn survey(&self, folder: &TreePath) -> Result<Vec<Sighted>>;
 
     /// Waits until no other thread or process is writing, and keeps it so while the result lives.
     fn lock(&self, timeout: Duration, monitor: &Monitor) -> Result<Box<dyn Held + '_>>;
@@ -44,6 +47,14 @@ pub(crate) trait Storage: Tree + Send + Sync {
     fn stored(&self, _prefix: &str) -> Option<Vec<u8>> {
         None
     }
+}
+
+/// A folder's entry. Where files have no times, its stamp has only the size.
+pub(crate) struct Sighted {
+    pub name: String,
+    pub kind: Kind,
+    pub mode: Mode,
+    pub stamp: Stamp,
 }
 
 /// A lock, of whatever kind, that is freed when dropped.

@@ -167,6 +167,9 @@ pub fn advice(advice: Advice) -> Option<&'static str> {
         Advice::Recover => "run `gixedit log`, which finishes it or takes it back",
         Advice::UseWholeFormat => "write such listings as whole files with `--format whole`",
         Advice::ConcludeMerge => "to conclude it, run `gixedit commit --merge`",
+        Advice::ForceUndo => {
+            "use --force, which saves the later change and overwrites it, or edit by hand"
+        }
         Advice::AvoidWholeFormat => "leave out `--format whole`",
         _ => return None,
     })

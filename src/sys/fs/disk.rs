@@ -179,6 +179,23 @@ impl FileSystem for Disk {
         entries.collect()
     }
 
+    /// Through the open folder, so that no path is resolved again.
+    fn list_stats(&self, folder: &TreePath) -> io::Result<Vec<(String, Stat)>> {
+        let mut entries = Vec::new();
+        for entry in self.root.read_dir(native(folder))? {
+            let entry = entry?;
+            let stat = match entry.metadata() {
+                Err(error) if error.kind() == io::ErrorKind::NotFound => continue,
+                found => stat_of(&found?),
+            };
+            entries.push(match entry.file_name().into_string() {
+                Ok(name) => (name, stat),
+                Err(raw) => (raw.to_string_lossy().into(), Stat { kind: Kind::Special, ..stat }),
+            });
+        }
+        Ok(entries)
+    }
+
     fn create(&self, path: &TreePath, new: NewFile<'_, '_>) -> io::Result<()> {
         let (folder, name) = self.reach(path)?;
         if new.mode == Mode::Link {

@@ -39,6 +39,16 @@ pub(crate) trait FileSystem: Send + Sync {
 
     fn list(&self, folder: &TreePath) -> io::Result<Vec<Entry>>;
 
+    /// The names in a folder, each with what is there. One that is not UTF-8 is `Special`.
+    fn list_stats(&self, folder: &TreePath) -> io::Result<Vec<(String, Stat)>> {
+        let mut entries = Vec::new();
+        for Entry { name, .. } in self.list(folder)? {
+            let Ok(path) = folder.join(&name) else { continue };
+            entries.extend(self.stat(&path)?.map(|stat| (name, stat)));
+        }
+        Ok(entries)
+    }
+
     /// Makes a file or link that must not exist yet. After a failure, a part of it may exist.
     fn create(&self, path: &TreePath, new: NewFile<'_, '_>) -> io::Result<()>;
 

@@ -92,21 +92,19 @@ impl Memory {
         Ok(receipt)
     }
 
-    /// An undo is one more of the client's own edits.
-    pub fn undo(&mut self, engine: &Engine, id: Option<&str>) -> Result<Receipt> {
-        let receipt = engine.undo(id)?;
-        self.note(engine, &Uses::new(), &receipt);
-        Ok(receipt)
+    /// An undo or a rewind is one more of the client's own edits. It sends no text, so it shows no
+    /// knowledge of a file that was not seen before.
+    pub fn restored(&mut self, engine: &Engine, receipt: &Receipt) {
+        for (file, diff) in sections(receipt).filter(|_| receipt.id.is_some()) {
+            if self.files.contains_key(file.from.as_ref().unwrap_or(&file.path)) {
+                self.wrote(file, None, |seen| moves_since(seen, engine, file, diff));
+            }
+        }
     }
 
     fn note(&mut self, engine: &Engine, uses: &Uses, receipt: &Receipt) {
         for (file, diff) in sections(receipt) {
-            let old_path = file.from.as_ref().unwrap_or(&file.path);
-            // An undo sends no text, so it shows no knowledge of a file that was not seen before.
-            if receipt.undoes.is_some() && !self.files.contains_key(old_path) {
-                continue;
-            }
-            let used = uses.get(old_path);
+            let used = uses.get(file.from.as_ref().unwrap_or(&file.path));
             self.wrote(file, used, |seen| moves_since(seen, engine, file, diff));
         }
     }

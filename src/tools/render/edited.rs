@@ -5,7 +5,7 @@ use std::fmt::Write;
 use super::page::clip;
 use super::{MAX_CHARS, notebook, numbered};
 use crate::tools::memory::sections;
-use crate::tools::output::count;
+use crate::tools::output::{count, undone};
 use crate::tools::{Output, Session, Toolset};
 use crate::{Change, FileChange, Receipt};
 
@@ -31,7 +31,7 @@ pub fn edited(session: &mut Session, receipt: &Receipt) -> Output {
     text += &match (&receipt.id, &receipt.undoes) {
         (None, _) => format!("That was a dry run, so nothing is written.\n{}", receipt.diff),
         (Some(id), _) if receipt.replayed => format!("Operation {id} had done that already."),
-        (Some(id), Some(undone)) if can_name_it => format!("Operation {id} undid {undone}."),
+        (Some(id), Some(_)) if can_name_it => format!("Operation {id} undid {}.", undone(receipt)),
         (_, Some(_)) => "The edit is undone.".to_owned(),
         _ if receipt.files.is_empty() => "Nothing changed.".to_owned(),
         (Some(id), _) if can_name_it => format!("Operation {id}."),

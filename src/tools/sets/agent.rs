@@ -40,7 +40,8 @@ pub const APPLY_PATCH: Spec = Spec {
 pub const UNDO: Spec = Spec {
     name: "undo",
     effect: Effect::Overwrites,
-    description: "Reverse your last operation. Later changes to other lines stay.",
+    description: "Reverse your last operation, the one with `id`, or all yours `since` a \
+        checkpoint. Later changes to other lines stay; `force` overwrites clashing ones.",
     schema: schema::plain::<Undo>,
     run: undo,
 };
@@ -69,9 +70,12 @@ const OPS: [(&str, &str); 10] = [
 #[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 struct Undo {
-    /// An earlier operation to reverse instead.
     #[serde(default)]
     id: String,
+    #[serde(default)]
+    since: String,
+    #[serde(default)]
+    force: bool,
 }
 
 /// A subset of the canonical request, whose own schema is too long and too rich for some clients.
@@ -109,7 +113,9 @@ fn edit(session: &mut Session, mut arguments: Arguments) -> Result<Output> {
 }
 
 fn undo(session: &mut Session, arguments: Arguments) -> Result<Output> {
-    let Undo { id } = read(arguments)?;
-    let receipt = session.memory.undo(&session.engine, Some(&*id).filter(|id| !id.is_empty()))?;
+    let Undo { id, since, force } = read(arguments)?;
+    let [id, since] = [id, since].map(|text| Some(text).filter(|text| !text.is_empty()));
+    let receipt = session.engine.undo_with(&crate::Undo { id, since, force, dry_run: false })?;
+    session.memory.restored(&session.engine, &receipt);
     Ok(render::edited(session, &receipt))
 }

@@ -6,7 +6,7 @@ use schemars::JsonSchema;
 use serde::Deserialize;
 
 use crate::tools::memory::{OnShift, keep_lines};
-use crate::tools::output::{MAX_BYTES, count, fitting, text_size};
+use crate::tools::output::{MAX_BYTES, count, fitting, text_size, undone};
 use crate::tools::table::{Arguments, Spec, read};
 use crate::tools::{Effect, Output, Session, schema};
 use crate::{
@@ -176,7 +176,7 @@ pub fn answer(receipt: &Receipt, shows_diff: bool) -> Result<Output> {
     let mut text = match (&receipt.id, &receipt.undoes) {
         (None, _) => format!("Dry run: would change {files}."),
         (Some(id), _) if receipt.replayed => format!("Operation {id} already changed {files}."),
-        (Some(id), Some(undone)) => format!("Operation {id} undid {undone} in {files}."),
+        (Some(id), Some(_)) => format!("Operation {id} undid {} in {files}.", undone(receipt)),
         (Some(id), None) => format!("Operation {id} changed {files}."),
     };
     for file in receipt.files.iter().take(NAMED_FILES) {

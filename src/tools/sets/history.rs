@@ -38,6 +38,11 @@ pub const HISTORY: Spec = Spec {
 struct Undo {
     /// The operation, from its reply or from `history`.
     id: Option<String>,
+    /// Reverse all of your operations after this checkpoint or operation, as one.
+    since: Option<String>,
+    /// Overwrite later changes that are in the way. They are saved, so this can be undone too.
+    #[serde(default)]
+    force: bool,
     /// Show the diff, and write nothing.
     #[serde(default)]
     dry_run: bool,
@@ -67,11 +72,10 @@ struct History {
 }
 
 fn undo(session: &mut Session, arguments: Arguments) -> Result<Output> {
-    let Undo { id, dry_run } = read(arguments)?;
-    if dry_run {
-        return full::answer(&session.engine.prepare_undo(id.as_deref())?.receipt(), true);
-    }
-    full::answer(&session.memory.undo(&session.engine, id.as_deref())?, false)
+    let Undo { id, since, force, dry_run } = read(arguments)?;
+    let receipt = session.engine.undo_with(&crate::Undo { id, since, force, dry_run })?;
+    session.memory.restored(&session.engine, &receipt);
+    full::answer(&receipt, dry_run)
 }
 
 fn history(session: &mut Session, arguments: Arguments) -> Result<Output> {

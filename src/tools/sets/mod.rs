@@ -2,6 +2,7 @@
 
 mod agent;
 mod apply_patch;
+mod checkpoints;
 mod full;
 #[cfg(feature = "git")]
 mod git;
@@ -25,7 +26,8 @@ pub enum Toolset {
     /// Every call of the engine, with the JSON of the matching command in each result.
     #[default]
     Full,
-    /// All that a coding agent needs, in few words: read, search, list, diff, edit, undo and git.
+    /// All that a coding agent needs, in few words: read, search, list, diff, edit, undo,
+    /// checkpoints and git.
     Agent,
     /// Anthropic's `str_replace_based_edit_tool`.
     TextEditor,
@@ -44,6 +46,7 @@ impl Toolset {
         #[cfg(not(feature = "git"))]
         const GIT: &[Spec] = &[];
         const QUERIES: &[Spec] = &[queries::READ, queries::SEARCH, queries::LIST, queries::DIFF];
+        const CHECKPOINTS: &[Spec] = &[checkpoints::CHECKPOINT, checkpoints::REWIND];
         let groups: &[&[Spec]] = match self {
             Self::Full => &[
                 &[full::VIEW, full::EDIT, full::APPLY_PATCH, full::SAFE_EDIT_FILE],
@@ -51,8 +54,11 @@ impl Toolset {
                 GIT,
                 &[reservations::RESERVE, reservations::RELEASE, reservations::CONFLICTS],
                 QUERIES,
+                CHECKPOINTS,
             ],
-            Self::Agent => &[QUERIES, &[agent::EDIT, agent::APPLY_PATCH, agent::UNDO], GIT],
+            Self::Agent => {
+                &[QUERIES, &[agent::EDIT, agent::APPLY_PATCH, agent::UNDO], CHECKPOINTS, GIT]
+            }
             Self::TextEditor => &[&[text_editor::TOOL]],
             Self::ReadEditWrite => &[read_edit_write::TOOLS, &[grep::GREP]],
             Self::ApplyPatch => &[&[apply_patch::TOOL]],
@@ -65,6 +71,7 @@ impl Toolset {
         let own = match (self, tool) {
             (Self::Full, _) => return None,
             (Self::Agent, "edit") => agent::WORDS,
+            (Self::Agent, "undo") if advice == Advice::ForceUndo => return None,
             (Self::Agent | Self::ApplyPatch, _) => apply_patch::WORDS,
             (Self::TextEditor, _) => text_editor::WORDS,
             (Self::ReadEditWrite, _) => read_edit_write::WORDS,
@@ -80,11 +87,12 @@ const SHARED_WORDS: Words = &[
     (Advice::Force, "ask the user to make the change"),
     (Advice::MatchExactly, "ask the user to make the change"),
     (Advice::SetEncoding, "ask the user to convert it"),
+    (Advice::ForceUndo, "make the edit by hand"),
     (Advice::ChoosePlace, ""),
     (Advice::SendNearest, "quote it as it stands below"),
     (Advice::SendSuggestion, "send the corrected edit below"),
     (Advice::SeeDiff, "the diff below shows what changed"),
-    (Advice::ReadTheLog, "each edit's result names its own"),
+    (Advice::ReadTheLog, "each result names its own"),
     (Advice::Recover, "read any file, which finishes it or takes it back"),
     (Advice::UseWholeFormat, "send it as a patch"),
 ];

@@ -38,7 +38,8 @@ pub const LIST: Spec = Spec {
 pub const DIFF: Spec = Spec {
     name: "diff",
     effect: Effect::Reads,
-    description: "Show what changed since HEAD or `revision`, new files included.",
+    description: "Show what changed since HEAD, or a `revision` or checkpoint (up `to` another), new \
+        files included.",
     schema: schema::plain::<Diff>,
     run: diff,
 };
@@ -97,6 +98,8 @@ struct List {
 struct Diff {
     #[serde(default)]
     revision: String,
+    #[serde(default)]
+    to: String,
     #[serde(default)]
     path: String,
     /// Only count each file's lines.
@@ -163,10 +166,11 @@ fn list(session: &mut Session, arguments: Arguments) -> Result<Output> {
 }
 
 fn diff(session: &mut Session, arguments: Arguments) -> Result<Output> {
-    let Diff { revision, path, stat, offset } = read(arguments)?;
+    let Diff { revision, to, path, stat, offset } = read(arguments)?;
     let given = |text: String| (!text.is_empty()).then_some(text);
-    let (revision, paths) = (given(revision), Vec::from_iter(given(path)));
-    let changes = session.engine.diff(&crate::Diff { revision, paths, stat, ..<_>::default() })?;
+    let (revision, to, paths) = (given(revision), given(to), Vec::from_iter(given(path)));
+    let changes =
+        session.engine.diff(&crate::Diff { revision, to, paths, stat, ..<_>::default() })?;
     let page = match stat {
         true => {
             Page::of(changes.files.iter().map(|it| session.paths.change(it)), offset, usize::MAX)

@@ -119,6 +119,7 @@ fn undo_edit(session: &mut Session, path: &str) -> Result<Output> {
         }
         Some(last) => last,
     };
-    let receipt = session.memory.undo(&session.engine, Some(&last.id))?;
+    let receipt = session.engine.undo(Some(&last.id))?;
+    session.memory.restored(&session.engine, &receipt);
     Ok(render::edited(session, &receipt))
 }

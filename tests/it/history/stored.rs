@@ -60,7 +60,7 @@ fn unknown_names_fields_and_entries_are_passed_over() {
 #[test]
 fn an_operation_that_only_a_newer_version_can_undo_is_listed_and_says_to_upgrade() {
     for (pointer, value) in
-        [("/kind", json!("rewind")), ("/files/0/after/mode", json!({"fifo": 1}))]
+        [("/kind", json!("new_kind")), ("/files/0/after/mode", json!({"fifo": 1}))]
     {
         let scratch = Scratch::with(&[("f", "a\n"), ("g", "a\n")]);
         let engine = Engine::open(&scratch.root).unwrap();

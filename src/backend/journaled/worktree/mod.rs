@@ -20,7 +20,7 @@ use std::io;
 use std::path::PathBuf;
 use std::time::Duration;
 
-use super::storage::{Held, Storage};
+use super::storage::{Held, Sighted, Storage};
 use crate::backend::Job;
 use crate::error::refuse;
 use crate::journal::Journal;
@@ -154,8 +154,8 @@ impl Tree for Worktree {
         }
         let read = |(file, root): (PathBuf, _)| {
             // Reading a FIFO would never end.
-            let bytes = file.is_file().then(|| std::fs::read(file).ok())??;
-            Some(IgnoreFile { bytes, root })
+            let bytes = file.is_file().then(|| std::fs::read(&file).ok())??;
+            Some(IgnoreFile { bytes, root, is_gits: !file.ends_with(".ignore") })
         };
         files.into_iter().filter_map(read).collect()
     }
@@ -173,6 +173,13 @@ impl Storage for Worktree {
 
     fn root(&self) -> &TreePath {
         &self.root
+    }
+
+    fn survey(&self, folder: &TreePath) -> Result<Vec<Sighted>> {
+        let entries = self.fs.list_stats(folder).map_err(failure("list", folder))?.into_iter();
+        Ok(entries
+            .map(|(name, it)| Sighted { name, kind: it.kind, mode: it.mode, stamp: it.stamp })
+            .collect())
     }
 
     fn lock(&self, timeout: Duration, monitor: &Monitor) -> Result<Box<dyn Held + '_>> {

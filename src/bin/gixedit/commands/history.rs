@@ -4,7 +4,7 @@ use std::io;
 use std::time::SystemTime;
 
 use clap::{Args, Subcommand};
-use gixedit::{LogFilter, Operation, OperationKind, Outcome, Receipt, Result};
+use gixedit::{LogFilter, Operation, OperationKind, Outcome, Receipt, Result, Undo};
 use jiff::civil::{Date, DateTime, Time};
 use jiff::tz::Offset;
 use jiff::{Span, Timestamp};
@@ -12,7 +12,7 @@ use serde::Serialize;
 
 use super::target::{Destination, Target};
 use crate::global::Global;
-use crate::output::{Console, DIM, PLAIN, Reply, Show, Stream, YELLOW, on_one_line};
+use crate::output::{Console, DIM, PLAIN, Reply, Show, Stream, YELLOW, count, on_one_line};
 
 #[derive(Subcommand)]
 #[command(defer = true)]
@@ -22,6 +22,12 @@ pub enum Command {
         /// The operation [default: the newest that is not undone; with an agent name, that
         /// agent's]
         id: Option<String>,
+        /// Reverse all of this agent's operations after this checkpoint or operation, as one
+        #[arg(long, value_name = "ID", conflicts_with = "id")]
+        since: Option<String>,
+        /// Overwrite later changes that are in the way; undoing the undo brings them back
+        #[arg(long)]
+        force: bool,
         /// Show what would change, and write nothing
         #[arg(long, short = 'n')]
         dry_run: bool,
@@ -70,10 +76,11 @@ pub struct Log {
 impl Command {
     pub fn run(self, global: &Global) -> Result<Reply> {
         match self {
-            Self::Undo { id, dry_run, target } => {
-                let (id, engine) = (id.as_deref(), target.open(global, id.as_deref())?);
-                let receipt =
-                    if dry_run { engine.prepare_undo(id)?.receipt() } else { engine.undo(id)? };
+            Self::Undo { id, since, force, dry_run, target } => {
+                let engine = target.open(global, id.as_deref())?;
+                let mut undo = Undo::default().with_force(force).with_dry_run(dry_run);
+                (undo.id, undo.since) = (id, since);
+                let receipt = engine.undo_with(&undo)?;
                 // The undo is done, so failing to describe it must not fail the command.
                 let undone = receipt.undoes.as_ref().filter(|_| !global.json);
                 let operation = undone.and_then(|id| engine.operation(id).ok());
@@ -142,7 +149,11 @@ impl Show for Undone {
         let Some(operation) = &self.operation else { return Ok(()) };
         let verb = if self.receipt.id.is_some() { "Undid" } else { "Would undo" };
         let Operation { id, time, .. } = operation;
-        console.remark(PLAIN, &format!("{verb} {id} of {time}: {}", describe(operation, "")))
+        let what = match self.receipt.also_undoes.len() {
+            0 => format!("{id} of {time}: {}", describe(operation, "")),
+            more => format!("{id} and {}.", count(more, "earlier operation")),
+        };
+        console.remark(PLAIN, &format!("{verb} {what}"))
     }
 }
 
@@ -191,7 +202,14 @@ fn describe(operation: &Operation, remark: &str) -> String {
         }
         (Outcome::RolledBack, ..) => "rolled back".to_owned(),
         (_, OperationKind::Undo, Some(id)) if operation.files.is_empty() => format!("undid {id}"),
-        (_, OperationKind::Undo, Some(id)) => format!("undid {id} in"),
+        (_, OperationKind::Undo, Some(id)) => match operation.also_undoes.len() {
+            0 => format!("undid {id} in"),
+            more => format!("undid {id} and {more} more in"),
+        },
+        (_, OperationKind::Checkpoint, _) => "checkpoint".to_owned(),
+        (_, OperationKind::Rewind, _) => "rewound".to_owned(),
+        (_, OperationKind::Run, _) if operation.files.is_empty() => "ran".to_owned(),
+        (_, OperationKind::Run, _) => "ran and changed".to_owned(),
         (_, OperationKind::Checkout, _) => "checked out".to_owned(),
         (_, OperationKind::Branch, _) => "made a branch".to_owned(),
         (_, OperationKind::Commit, _) => "committed".to_owned(),

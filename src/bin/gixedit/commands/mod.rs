@@ -1,5 +1,6 @@
 //! The commands, one module for each family: its arguments, its work and how its reply is shown.
 
+mod checkpoint;
 mod choose;
 mod doctor;
 mod edit;
@@ -8,6 +9,7 @@ mod history;
 mod mcp;
 mod query;
 mod reservations;
+mod run;
 mod shell;
 mod target;
 
@@ -28,6 +30,8 @@ pub enum Command {
     #[command(flatten)]
     History(history::Command),
     #[command(flatten)]
+    Checkpoint(checkpoint::Command),
+    #[command(flatten)]
     Git(git::Command),
     #[command(flatten)]
     Reservations(reservations::Command),
@@ -43,6 +47,7 @@ impl Command {
             Self::Edit(command) => command.run(global),
             Self::Query(command) => command.run(global),
             Self::History(command) => command.run(global),
+            Self::Checkpoint(command) => command.run(global),
             Self::Git(command) => command.run(global),
             Self::Reservations(command) => command.run(global),
             Self::Mcp(command) => command.run(global),

@@ -45,8 +45,10 @@ pub enum Command {
     Search(SearchArguments),
     /// Show how the files differ from HEAD, untracked ones included
     Diff {
-        /// Compare with this commit instead
+        /// Compare with this commit or checkpoint instead
         revision: Option<String>,
+        /// A second checkpoint, in place of the files
+        to: Option<String>,
         /// Only these files, folders or globs
         #[arg(last = true, value_name = "PATH")]
         paths: Vec<String>,
@@ -116,9 +118,9 @@ impl Command {
                 target.open(global, None)?.list(&list).map(Reply::new)
             }
             Self::Search(arguments) => arguments.run(global),
-            Self::Diff { revision, paths, stat, target } => {
+            Self::Diff { revision, to, paths, stat, target } => {
                 let mut diff = Diff::new().with_stat(stat);
-                (diff.revision, diff.paths) = (revision, paths);
+                (diff.revision, diff.to, diff.paths) = (revision, to, paths);
                 target.open(global, None)?.diff(&diff).map(Reply::new)
             }
         }
