@@ -44,7 +44,7 @@ jobs:
         run: cargo test --locked --test windows
       - name: Build the binary
         run: |
-          cargo build --locked --release
+          if [ "$RUNNER_OS" = Linux ]; then cargo build-static; else cargo build --locked --release; fi
           mkdir -p dist "gixedit-$TARGET"
           program=target/release/gixedit
           if [ "$RUNNER_OS" = Windows ]; then program=$program.exe; fi

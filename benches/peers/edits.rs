@@ -4,6 +4,7 @@ use std::fs::{self, File};
 use std::io::Write;
 use std::path::{Path, PathBuf};
 use std::process::Command;
+use std::sync::LazyLock;
 use std::time::Duration;
 
 use gixedit::{Edit, Engine, Request};
@@ -89,6 +90,12 @@ pub fn peer(path: &str) -> Option<String> {
     Some(format!("{}/{path}", std::env::var("GIXEDIT_PEERS").ok()?))
 }
 
+/// The command as it is released, if `run-peers` has built that.
+pub fn gixedit() -> &'static str {
+    static PATH: LazyLock<String> = LazyLock::new(|| peer("gixedit").unwrap_or(GIXEDIT.to_owned()));
+    &PATH
+}
+
 /// A whole process for each edit. `words` are the program and its arguments.
 fn by_process(size: usize, words: &[&str]) -> impl FnMut() -> Duration + use<> {
     let (mut counter, words) =
@@ -150,7 +157,7 @@ pub fn rows() {
     for ((name, size), (rounds, against_git)) in SIZES.into_iter().zip([(301, 1.1), (41, 2.0)]) {
         let size = if is_measuring() { size } else { size.min(500_000) };
         let process = |peer: &str, words: &[&str], goal| {
-            let sides = || (by_process(size, &[GIXEDIT, "apply"]), by_process(size, words));
+            let sides = || (by_process(size, &[gixedit(), "apply"]), by_process(size, words));
             compare(&format!("Process, {name}: {peer}"), goal, rounds, sides);
         };
         process("`git apply`", &["git", "apply"], Goal::AsFast(against_git));
@@ -177,7 +184,8 @@ pub fn rows() {
     for (name, are_saved, times) in
         [("files on disk", true, 2.0), ("files just written", false, 1.0)]
     {
-        let sides = || (many_files(files, GIXEDIT, are_saved), many_files(files, "git", are_saved));
+        let sides =
+            || (many_files(files, gixedit(), are_saved), many_files(files, "git", are_saved));
         compare(&format!("Process, 1,000 {name}: `git apply`"), Goal::AsFast(times), 15, sides);
     }
     // One call in many frees what the others have kept, so only a sum over many is fair.
@@ -186,7 +194,7 @@ pub fn rows() {
         move || (0..if is_measuring() { 100 } else { 1 }).map(|_| round()).sum()
     };
     let work = "Process, 100 times 1,000 files on disk, with the history's sweeps: `git apply`";
-    compare(work, REPORTED, 1, || (sum(GIXEDIT), sum("git")));
+    compare(work, REPORTED, 1, || (sum(gixedit()), sum("git")));
 }
 
 /// One diff that changes a line in each of `count` files of 2 KB.

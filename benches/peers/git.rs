@@ -3,7 +3,8 @@
 use std::cell::LazyCell;
 use std::time::{Duration, Instant};
 
-use crate::common::{GIXEDIT, Repository, is_measuring, timed};
+use crate::common::{Repository, is_measuring, timed};
+use crate::edits::gixedit;
 use crate::table::{Goal, compare};
 
 /// `few` changes every 500th file of `main`, and `all` changes each.
@@ -45,7 +46,7 @@ pub fn rows() {
     let files = if is_measuring() { 50_000 } else { 1000 };
     let twins = LazyCell::new(|| [(); 2].map(|()| repository(files)));
     let sides =
-        |branch| (switching(&twins[0], GIXEDIT, branch), switching(&twins[1], "git", branch));
+        |branch| (switching(&twins[0], gixedit(), branch), switching(&twins[1], "git", branch));
     compare("Status of 50,000 files: `git status`", Goal::AsFast(1.0), 21, || {
         let status = |repository: &Repository, program: &str, option: &str, expected: &str| {
             std::fs::write(repository.top().join("d0/untracked"), "").unwrap();
@@ -60,7 +61,7 @@ pub fn rows() {
         let listed =
             r#""files":[{"path":"d0/untracked","index_status":"?","worktree_status":"?"}]}"#;
         (
-            move || status(ours, GIXEDIT, "--json", listed),
+            move || status(ours, gixedit(), "--json", listed),
             move || status(theirs, "git", "--porcelain", "?? d0/untracked"),
         )
     });
@@ -75,7 +76,7 @@ pub fn rows() {
                 elapsed
             };
             (
-                move || search(GIXEDIT, &["search", "777 on main"]),
+                move || search(gixedit(), &["search", "777 on main"]),
                 move || search("rg", &["--no-config", "-nF", "777 on main", "."]),
             )
         });

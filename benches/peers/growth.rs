@@ -7,8 +7,8 @@ use std::time::Duration;
 
 use gixedit::{Edit, Engine, PREVIEW_LINES, Request, preview};
 
-use crate::common::{GIXEDIT, MB_10, TARGET, is_measuring, is_selected, medians, source, timed};
-use crate::edits::many_files;
+use crate::common::{MB_10, TARGET, is_measuring, is_selected, medians, source, timed};
+use crate::edits::{gixedit, many_files};
 use crate::table::{Goal, compare, print_row};
 
 /// Set to a file, it makes this program edit that once and print its peak memory.
@@ -104,7 +104,7 @@ fn growth(size: usize) {
     compare("Ten times the edits that miss, 20,000: 2,000", Goal::AsLong(12.0), 11, || {
         (missing(20 * count), missing(2 * count))
     });
-    let sides = || (many_files(count, GIXEDIT, true), many_files(count / 10, GIXEDIT, true));
+    let sides = || (many_files(count, gixedit(), true), many_files(count / 10, gixedit(), true));
     compare("Ten times the files, 1,000: 100", Goal::AsLong(12.0), 11, sides);
 }
 

@@ -6,8 +6,8 @@ use std::time::Duration;
 
 use serde_json::{Value, json};
 
-use crate::common::{GIXEDIT, MB_10, is_measuring, timed};
-use crate::edits::{Counter, peer};
+use crate::common::{MB_10, is_measuring, timed};
+use crate::edits::{Counter, gixedit, peer};
 use crate::table::{Goal, compare};
 
 /// The real files that `run-peers` sets out. In the second half of each, a statement that counts
@@ -62,7 +62,7 @@ impl Drop for Server {
 
 /// gixedit, with its defaults unless `options` has others.
 fn by_gixedit(mut counter: Counter, options: Value) -> impl FnMut() -> Duration {
-    let mut server = Server::start(Command::new(GIXEDIT).arg("mcp").current_dir(counter.top()));
+    let mut server = Server::start(Command::new(gixedit()).arg("mcp").current_dir(counter.top()));
     move || {
         counter.turn(|Counter { path, .. }, [old, new]| {
             let mut arguments = options.clone();

@@ -4,6 +4,7 @@ use gix::bstr::{BStr, BString, ByteSlice};
 use gix::objs::tree::EntryKind;
 
 use super::authoring::Contents;
+use super::checkout::Sparse;
 use super::ignored::Ignored;
 use super::index::Entry;
 use super::pathspec::Pathspecs;
@@ -41,9 +42,19 @@ impl Workspace<'_> {
         }
         named.retain(|path| self.index.get(path).is_none_or(|entry| !entry.skips_worktree));
         let (mut contents, mut ignored) = (Contents::new(), Ignored::new(self.repo)?);
+        let sparse = Sparse::of(self.repo)?;
         for path in named {
             self.admit(path.as_bstr())?;
             let object = self.store_file(path.as_bstr())?;
+            if let Some((sparse, object)) = sparse.as_ref().zip(object)
+                && self.index.positions(&path).is_empty()
+                && self.trees.at(self.tree, &path)?.is_none()
+                && !sparse.includes(path.as_bstr(), object)
+            {
+                let message =
+                    format!("{path} is outside the sparse checkout; `git add --sparse` it first");
+                return Err(ToolError::new(Reason::Protected, message).with_path(path.to_string()));
+            }
             self.check_not_ignored(path.as_bstr(), object, &mut ignored)?;
             contents.insert(path, object);
         }

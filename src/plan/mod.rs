@@ -15,6 +15,7 @@ mod other_file;
 mod overlay;
 mod parts;
 mod planner;
+mod prefetch;
 mod recreated;
 mod render;
 mod replace_in_files;

@@ -36,7 +36,9 @@ pub(crate) struct Overlay<'a> {
     pub buffers: HashMap<TreePath, Bytes>,
     /// Paths are taken as they are written, with no blanks or URL scheme removed.
     pub(super) has_literal_names: bool,
-    entries: HashMap<TreePath, Option<Entry>>,
+    pub(super) entries: HashMap<TreePath, Option<Entry>>,
+    /// Files that were read ahead of their slots.
+    pub(super) prefetched: HashMap<TreePath, Blob>,
 }
 
 impl<'a> Overlay<'a> {
@@ -48,6 +50,7 @@ impl<'a> Overlay<'a> {
             buffers: HashMap::new(),
             has_literal_names: false,
             entries: HashMap::new(),
+            prefetched: HashMap::new(),
         }
     }
 
@@ -101,7 +104,12 @@ impl<'a> Overlay<'a> {
         let is_there =
             |e: Entry| matches!(e.kind, Kind::File | Kind::Link) && e.name == path.name();
         let is_saved = self.saved_entry(path)?.is_some_and(is_there);
-        let saved = is_saved.then(|| self.tree.read(path, &self.policy.limits)).transpose()?;
+        let read = || {
+            self.prefetched
+                .remove(path)
+                .map_or_else(|| self.tree.read(path, &self.policy.limits), Ok)
+        };
+        let saved = is_saved.then(read).transpose()?;
         let found = match (self.buffers.get(path).cloned(), saved.clone()) {
             (Some(bytes), Some(saved)) => Some(Blob { bytes, ..saved }),
             (Some(bytes), None) => Some(Blob::new(bytes, Mode::New { executable: false })),

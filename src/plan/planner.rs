@@ -75,6 +75,7 @@ impl<'a> Planner<'a> {
     pub fn plan(mut self, buffers: &Buffers, monitor: &Monitor) -> Result<Plan> {
         self.request.validate(&self.overlay.policy.limits)?;
         self.overlay.take_buffers(buffers)?;
+        self.overlay.prefetch(&self.request.edits);
         self.take_notes()?;
         self.take_bases()?;
         self.run_edits(monitor)?;

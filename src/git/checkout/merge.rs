@@ -134,7 +134,10 @@ impl Merge<'_, '_> {
         staged: Option<Entry>,
         new: Option<Object>,
     ) -> Result<()> {
-        let is_outside = new.is_some_and(|object| self.is_outside_sparse(path.as_bstr(), object));
+        // Git writes a file that had a conflict, whatever the patterns say.
+        let had_conflict = staged.is_some_and(|entry| entry.stage != 0);
+        let is_outside = !had_conflict
+            && new.is_some_and(|object| self.is_outside_sparse(path.as_bstr(), object));
         let was_skipped = staged.is_some_and(|entry| entry.skips_worktree);
         let has_no_file = staged.is_none() || (was_skipped && self.sparse.is_some());
         let skips_worktree = if self.sparse.is_some() { is_outside } else { was_skipped };
@@ -145,7 +148,8 @@ impl Merge<'_, '_> {
         match (entry.filter(|_| !is_outside), staged) {
             (Some(entry), _) => _ = self.transition.files.insert(path, Want::of(entry.object)),
             (None, Some(old)) if !has_no_file => {
-                self.transition.files.insert(path, Want::gone(old.object));
+                // What leaves a sparse checkout is removed as what it has become.
+                self.transition.files.insert(path, Want::gone(new.unwrap_or(old.object)));
             }
             (None, _) => {}
         }

@@ -7,6 +7,8 @@ mod report;
 mod restore;
 mod sparse;
 
+pub(super) use sparse::Sparse;
+
 use super::{Transition, Workspace};
 use crate::Result;
 use crate::error::refuse;

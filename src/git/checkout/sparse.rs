@@ -11,7 +11,7 @@ use crate::git::workspace::some_of;
 use crate::git::{Found, Object, Repo, Want, Workspace};
 use crate::{Result, ToolError};
 
-pub(super) struct Sparse {
+pub(in crate::git) struct Sparse {
     /// Those of cone mode mean the same when read as plain ones.
     patterns: gix::ignore::Search,
     case: Case,

@@ -7,8 +7,9 @@ use std::collections::BTreeMap;
 use super::random::Scene;
 use super::repo::{Repo, porcelain};
 
-const ONCE_FAILED: &[u64] =
-    &[1145, 1624, 1930, 2051, 2220, 2299, 3090, 3643, 5017, 5086, 5479, 5485, 5553];
+const ONCE_FAILED: &[u64] = &[
+    1145, 1624, 1930, 2051, 2220, 2299, 3090, 3454, 3479, 3643, 4267, 5017, 5086, 5479, 5485, 5553,
+];
 
 pub fn seeds(default: u64) -> Vec<u64> {
     let Ok(range) = std::env::var("GIXEDIT_GIT_SEEDS") else {

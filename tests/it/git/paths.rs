@@ -34,13 +34,27 @@ fn a_restore_takes_the_files_that_git_takes() {
     let from_top = NAMES.iter().chain(&from_top).map(|spec| ("", *spec));
     let from_inside = [".", "p.tsx", "*.tsx", "[tab].tsx", "[pt].tsx", "../i/*", "..", ":/a*.txt"];
     let (repo, twin) = (with_changed_files(), with_changed_files());
+    twin.git(&["checkout", "--", "a?.txt"]);
+    // Newer versions of git go on matching a glob past the file that has its very name.
+    let goes_on = twin.read("ab.txt") == "old\n";
+    NAMES.iter().for_each(|name| twin.write(name, "changed\n"));
     for (folder, spec) in from_top.chain(from_inside.map(|spec| ("app/[id]", spec))) {
         for source in [&[][..], &["HEAD"]] {
             let args = [&["checkout"], source, &["--", spec]].concat();
             let reply = reply_of(repo.gixedit_command(&args).current_dir(repo.root.join(folder)));
             let by_git = feed(twin.git_command(&args).current_dir(twin.root.join(folder)), b"");
             assert_eq!(reply.is_ok(), by_git.status.success(), "{folder} {args:?}: {reply:?}");
-            assert_eq!(repo.status(), twin.status(), "{folder} {args:?}");
+            let named = format!("{folder}/{spec}");
+            match NAMES.iter().position(|name| *name == named.trim_start_matches('/')) {
+                Some(at) if goes_on => {
+                    for name in NAMES {
+                        let expected =
+                            if name > NAMES[at] { "changed\n".into() } else { twin.read(name) };
+                        assert_eq!(repo.read(name), expected, "{name} after {args:?}");
+                    }
+                }
+                _ => assert_eq!(repo.status(), twin.status(), "{folder} {args:?}"),
+            }
             for name in NAMES {
                 [&repo, &twin].iter().for_each(|repo| repo.write(name, "changed\n"));
             }
