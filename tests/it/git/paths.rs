@@ -44,7 +44,7 @@ fn a_restore_takes_the_files_that_git_takes() {
             let reply = reply_of(repo.gixedit_command(&args).current_dir(repo.root.join(folder)));
             let by_git = feed(twin.git_command(&args).current_dir(twin.root.join(folder)), b"");
             assert_eq!(reply.is_ok(), by_git.status.success(), "{folder} {args:?}: {reply:?}");
-            let named = format!("{folder}/{spec}");
+            let named = spec.strip_prefix(":/").map_or(format!("{folder}/{spec}"), str::to_owned);
             match NAMES.iter().position(|name| *name == named.trim_start_matches('/')) {
                 Some(at) if goes_on => {
                     for name in NAMES {
