@@ -135,6 +135,10 @@ fn check_name(name: &str) -> Result<()> {
     if name.split('\\').any(is_guarded) {
         refuse!(Protected, "{name:?} is a git or state folder, which no request may touch");
     }
+    // Unlike Unix, Windows may report such a name as a missing file.
+    if cfg!(windows) && name.encode_utf16().count() > 255 {
+        refuse!(Malformed, "the name {name:.64}… is too long for Windows");
+    }
     if cfg!(windows) && is_special_on_windows(name) {
         refuse!(Unsupported, "Windows does not allow a file called {name:?}");
     }

@@ -110,8 +110,21 @@ fn is_runnable(case: &Value) -> bool {
         && (cfg!(unix) || !needs_unix(case))
 }
 
-/// Whether a case has a link, or a mode that says more than whether the file can be written.
+/// On Windows a backslash parts folders, and no name has a colon or ends in a blank.
+const WITH_UNIX_NAMES: [&str; 6] = [
+    "backslash-shows-the-likely-path",
+    "broken-patterns",
+    "file-with-a-blank-in-its-name-stays-reachable",
+    "force-takes-a-name-as-written",
+    "foreign-path-creates-junk-3",
+    "move-to-a-miswritten-name",
+];
+
+/// Whether a case has such a name, a link, or a mode that says more than "writable or not".
 fn needs_unix(case: &Value) -> bool {
+    if WITH_UNIX_NAMES.iter().any(|name| case["name"] == *name) {
+        return true;
+    }
     let puts = case["steps"].as_array().unwrap().iter().map(|step| &step["put"]);
     puts.chain([&case["files"], &case["after"]]).flat_map(entries).any(|(_, spec)| {
         spec["link"].is_string()
