@@ -12,6 +12,7 @@ pub(crate) fn open(mut config: Config, mut args: Arguments) -> Result<Engine> {
     config = args.optional::<PathBuf>("root")?.into_iter().fold(config, Config::root);
     config = args.optional::<PathBuf>("state_dir")?.into_iter().fold(config, Config::state_dir);
     config = args.optional("sync")?.into_iter().fold(config, Config::sync);
+    config = args.optional("hooks")?.into_iter().fold(config, Config::hooks);
     if args.or_default("state_in_memory")? {
         config = config.state_in_memory();
     }
@@ -42,6 +43,11 @@ pub(crate) fn call(
         "commit" => {
             let message: String = args.required("message")?;
             Answer::of(engine.commit(&message, &args.last::<Vec<String>>("paths")?)?)
+        }
+        "commit_merge" => {
+            let paths: Vec<String> = args.or_default("paths")?;
+            let paths = Vec::from_iter(paths.iter().map(String::as_str));
+            Answer::of(engine.commit_merge(args.only::<String>("message")?.as_deref(), &paths)?)
         }
         "doctor" => Answer::of(engine.doctor()),
         "at" => at(address(args.required::<String>("address")?.parse()?, args)?),

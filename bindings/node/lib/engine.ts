@@ -164,6 +164,15 @@ export class Engine {
     return this.#value("commit", { ...options, message, paths });
   }
 
+  /** Concludes an unfinished merge, cherry-pick or revert, and takes in `paths` too. */
+  commitMerge(
+    message?: string | null,
+    paths?: readonly string[],
+    options?: o.CallOptions,
+  ): Promise<r.Committed> {
+    return this.#value("commit_merge", { ...options, message, paths });
+  }
+
   /** What works here, and how to mend what does not. */
   doctor(): Promise<r.Finding[]> {
     return this.#value("doctor", {});

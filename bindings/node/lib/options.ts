@@ -33,6 +33,8 @@ export interface Config extends Policy {
   stateDir?: string;
   stateInMemory?: boolean;
   sync?: boolean;
+  /** Whether a commit or a checkout runs git's hooks. */
+  hooks?: boolean;
 }
 
 export interface ParseOptions {

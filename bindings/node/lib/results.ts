@@ -231,6 +231,7 @@ export interface FileStatus {
   indexStatus: string;
   worktreeStatus: string;
   originalPath?: string;
+  conflicts?: [number, number][];
 }
 
 /** How the work tree and the index differ from `HEAD`. */
@@ -241,6 +242,7 @@ export interface Status {
   ahead: number;
   behind: number;
   isClean: boolean;
+  unfinished?: "merge" | "cherry-pick" | "revert";
   files: FileStatus[];
   warnings?: string[];
 }

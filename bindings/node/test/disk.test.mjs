@@ -34,6 +34,25 @@ test("git", async () => {
   assert.ok((await engine.doctor()).find((it) => it.name === "repository")?.ok);
 });
 
+test("hooks run only if the host asks", async () => {
+  const root = repository();
+  await fs.writeFile(join(root, ".git/hooks/pre-commit"), "#!/bin/sh\nexit 1\n", { mode: 0o755 });
+  await assert.rejects((await Engine.open(root, { hooks: true })).applyAndCommit(REPLY), /pre-commit/);
+  assert.ok((await (await Engine.open(root)).applyAndCommit(REPLY)).commit);
+});
+
+test("a merge is concluded", async () => {
+  const root = repository();
+  const engine = await Engine.open(root);
+  await (await engine.at("branch:topic")).apply(REPLY);
+  await engine.applyAndCommit(replace("1", "3"));
+  assert.throws(() => git(root, "merge", "topic"));
+  assert.equal((await engine.status()).unfinished, "merge");
+  await engine.apply({ op: "resolve", path: "a.py", take: "theirs" });
+  await engine.commitMerge();
+  assert.equal(git(root, "rev-parse", "HEAD^2"), git(root, "rev-parse", "topic"));
+});
+
 test("a branch is edited without a checkout", async () => {
   const root = repository();
   const engine = await Engine.open(root);

@@ -98,4 +98,5 @@ class AsyncEngine:
     create_branch = _awaitable(Engine.create_branch)
     status = _awaitable(Engine.status)
     commit = _awaitable(Engine.commit)
+    commit_merge = _awaitable(Engine.commit_merge)
     doctor = _awaitable(Engine.doctor)

@@ -160,6 +160,12 @@ class Engine:
         """Commits these paths as the work tree has them. Other staged work stays staged."""
         return self._call("commit", {}, message=message, paths=paths).of(r.Committed)
 
+    def commit_merge(
+        self, message: str | None = None, paths: Sequence[StrPath] = ()
+    ) -> r.Committed:
+        """Concludes an unfinished merge, cherry-pick or revert, and takes in `paths` too."""
+        return self._call("commit_merge", {}, message=message, paths=paths).of(r.Committed)
+
     def doctor(self) -> builtins.list[r.Finding]:
         """What works here, and how to mend what does not."""
         return self._call("doctor", {}).of(list[r.Finding])

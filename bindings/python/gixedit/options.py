@@ -41,6 +41,7 @@ class Config(Policy, total=False):
     state_dir: StrPath | None
     state_in_memory: bool
     sync: bool
+    hooks: bool
 
 
 class ParseOptions(TypedDict, total=False):

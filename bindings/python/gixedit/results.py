@@ -287,6 +287,7 @@ class FileStatus:
     index_status: str
     worktree_status: str
     original_path: str | None = None
+    conflicts: list[tuple[int, int]] = field(default_factory=list)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -299,6 +300,7 @@ class Status:
     ahead: int
     behind: int
     is_clean: bool
+    unfinished: Literal["merge", "cherry-pick", "revert"] | None = None
     files: list[FileStatus]
     warnings: list[str] = field(default_factory=list)
 

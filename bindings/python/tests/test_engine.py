@@ -1,5 +1,6 @@
 import dataclasses
 import pickle
+import subprocess
 from collections.abc import Callable
 from datetime import UTC, datetime, timedelta
 from pathlib import Path
@@ -137,6 +138,28 @@ def test_git(root: Path) -> None:
     assert receipt.commit == engine.create_branch("kept").commit
     assert [it.name for it in engine.branches() if it.is_current] == ["fix"]
     assert {it.name: it.ok for it in engine.doctor()}["repository"]
+
+
+def test_hooks_run_only_if_the_host_asks(root: Path) -> None:
+    hook = root / ".git/hooks/pre-commit"
+    hook.write_text("#!/bin/sh\necho not today; exit 1\n")
+    hook.chmod(0o755)
+    with pytest.raises(gixedit.ToolError, match="pre-commit"):
+        Engine(root, hooks=True).apply_and_commit(REPLY)
+    assert Engine(root).apply_and_commit(REPLY).commit == git(root, "rev-parse", "HEAD")
+
+
+def test_a_merge_is_concluded(root: Path) -> None:
+    engine = Engine(root)
+    engine.at("branch:topic").apply(REPLY)
+    engine.apply_and_commit(replace("1", "3"))
+    with pytest.raises(subprocess.CalledProcessError):
+        git(root, "merge", "topic")
+    status = engine.status()
+    assert (status.unfinished, status.files[0].conflicts) == ("merge", [(1, 5)])
+    engine.apply({"op": "resolve", "path": "a.py", "take": "theirs"})
+    engine.commit_merge()
+    assert git(root, "rev-parse", "HEAD^2") == git(root, "rev-parse", "topic")
 
 
 def test_a_branch_is_edited_without_a_checkout(root: Path) -> None:
