@@ -1,8 +1,11 @@
 //! The calls of an engine that every build has.
 
+use std::sync::Mutex;
 use std::time::SystemTime;
 
-use gixedit::{Diff, List, LogFilter, Plan, PlannedFile, Reserve, Result, Search, ViewOptions};
+use gixedit::{
+    Diff, List, LogFilter, Plan, PlannedFile, Reserve, Result, Run, Search, ViewOptions,
+};
 use serde_json::json;
 
 use crate::config::Opened;
@@ -25,8 +28,19 @@ pub(crate) fn call(verb: &str, mut args: Arguments) -> Result<Answer> {
             let files = Vec::from_iter(preview.files().iter().map(PlannedFile::summary));
             Answer::of(json!({"files": files, "diff": preview.diff()}))
         }
-        "undo" => Answer::of(engine.undo(args.only::<String>("id")?.as_deref())?),
+        "undo" => Answer::of(engine.undo_with(&args.rest()?)?),
         "prepare_undo" => plan::answer(engine.prepare_undo(args.only::<String>("id")?.as_deref())?),
+        "checkpoint" => Answer::of(engine.checkpoint(args.only::<String>("label")?.as_deref())?),
+        "rewind" => Answer::of(engine.rewind(&args.rest()?)?),
+        "begin_run" => {
+            let run = engine.begin_run(args.only::<String>("label")?.as_deref())?;
+            let checkpoint = run.checkpoint().clone();
+            Answer::object(Mutex::new(Some(run)), checkpoint)
+        }
+        "finish_run" => {
+            let run = lock(&*args.object::<Mutex<Option<Run>>>("run")?).take();
+            Answer::of(run.ok_or_else(|| malformed("the run is already finished"))?.finish()?)
+        }
         "log" => Answer::of(engine.log(&log_filter(args)?)?),
         "operation" => Answer::of(engine.operation(&args.last::<String>("id")?)?),
         "purge" => Answer::of(engine.purge(args.only::<String>("path")?.as_deref())?),

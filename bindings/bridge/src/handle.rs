@@ -3,7 +3,7 @@
 use std::any::Any;
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
-/// An engine, a request, a plan, a stream or a session. Clones share the object.
+/// An engine, a request, a plan, a stream, a run or a session. Clones share the object.
 #[derive(Clone)]
 pub struct Handle(Arc<dyn Any + Send + Sync>);
 

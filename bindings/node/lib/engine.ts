@@ -70,13 +70,39 @@ export class Engine {
   }
 
   /** Reverses an operation, by default this agent's last, and keeps later changes. */
-  undo(id?: string | null, options?: o.CallOptions): Promise<r.Receipt> {
+  undo(id?: string | null, options?: o.UndoOptions): Promise<r.Receipt> {
     return this.#value("undo", { ...options, id });
   }
 
   /** Works out what `undo` would write. */
   async prepareUndo(id?: string | null, options?: o.CallOptions): Promise<Plan> {
     return new Plan(await this.#call("prepare_undo", { ...options, id }));
+  }
+
+  /** Records every file that is not ignored, for `diff` and `rewind`. */
+  checkpoint(label?: string | null, options?: o.CallOptions): Promise<r.Checkpoint> {
+    return this.#value("checkpoint", { ...options, label });
+  }
+
+  /** Makes the files as a checkpoint has them, whoever changed them since. */
+  rewind(id: string, options?: o.RewindOptions): Promise<r.Receipt> {
+    return this.#value("rewind", { ...options, id });
+  }
+
+  /** Records what any program changes during `work` as one undoable operation, even if it throws. */
+  async run(
+    label: string | null,
+    work: (start: r.Checkpoint) => unknown,
+    options?: o.CallOptions,
+  ): Promise<r.Receipt> {
+    const { value: start, ref: run } = await this.#call<r.Checkpoint>("begin_run", { ...options, label });
+    let receipt: r.Receipt;
+    try {
+      await work(start);
+    } finally {
+      receipt = await this.#value("finish_run", { run });
+    }
+    return receipt;
   }
 
   /** The operations, newest first, refusals included. */
@@ -119,7 +145,7 @@ export class Engine {
     return this.#value("search", { ...options, pattern });
   }
 
-  /** How the files differ from `HEAD` or another revision, untracked ones included. */
+  /** How the files differ from `HEAD`, another revision or a checkpoint. */
   diff(revision?: string | null, options?: o.DiffOptions): Promise<r.Changes> {
     return this.#value("diff", { ...options, revision });
   }

@@ -90,6 +90,20 @@ export interface SearchOptions extends QueryOptions {
 export interface DiffOptions extends QueryOptions {
   paths?: readonly string[];
   stat?: boolean;
+  /** A second checkpoint, which takes the place of the present files. */
+  to?: string;
+}
+
+export interface UndoOptions extends CallOptions {
+  /** A checkpoint or an operation, after which all of this agent's are reversed. */
+  since?: string;
+  force?: boolean;
+  dryRun?: boolean;
+}
+
+export interface RewindOptions extends CallOptions {
+  paths?: readonly string[];
+  dryRun?: boolean;
 }
 
 export interface LogFilter extends CallOptions {

@@ -31,6 +31,7 @@ export interface Receipt {
   replayed: boolean;
   undone?: boolean;
   undoes?: string;
+  alsoUndoes?: string[];
   files: FileChange[];
   matches: Match[];
   warnings: string[];
@@ -164,10 +165,18 @@ export interface Operation {
   key: string | null;
   files: LoggedFile[];
   undoes?: string;
+  alsoUndoes?: string[];
   undone?: boolean;
   diff?: string;
   expired?: boolean;
   commit?: string;
+}
+
+/** A recorded state of the files. `files` counts them. */
+export interface Checkpoint {
+  id: string;
+  files: number;
+  warnings: string[];
 }
 
 /** One agent's hold on the paths that match one pattern. */

@@ -53,6 +53,18 @@ test("a merge is concluded", async () => {
   assert.equal(git(root, "rev-parse", "HEAD^2"), git(root, "rev-parse", "topic"));
 });
 
+test("a run records what another program changes, even if it fails", async () => {
+  const root = repository();
+  const engine = await Engine.open(root);
+  const write = (/** @type {string} */ text) => fs.writeFile(join(root, "a.py"), text);
+  const { id, diff } = await engine.run("generate", () => write("x = 2\n"));
+  assert.match(diff, /\+x = 2/);
+  await assert.rejects(engine.run(null, () => write("x = 3\n").then(() => assert.fail("mine"))), /mine/);
+  assert.match((await engine.undo(null, { dryRun: true })).diff, /-x = 3\n\+x = 2/);
+  await engine.undo(id, { force: true });
+  assert.equal((await engine.view("a.py")).text, "x = 1\n");
+});
+
 test("a branch is edited without a checkout", async () => {
   const root = repository();
   const engine = await Engine.open(root);

@@ -96,6 +96,18 @@ for (const [name, gixedit] of Object.entries({ addon, wasm })) {
       assert.equal((await gixedit.outline("b.py", "def f(): ...\n"))[0].name, "f");
     });
 
+    test("checkpoints", async () => {
+      const engine = await start();
+      const { id } = await engine.checkpoint("start");
+      const first = await engine.apply(REPLY);
+      const middle = await engine.checkpoint();
+      await engine.apply(replace("2", "3"));
+      assert.equal((await engine.diff(id, { to: middle.id })).diff, first.diff);
+      assert.deepEqual((await engine.undo(null, { since: id, dryRun: true })).alsoUndoes, [first.id]);
+      await engine.rewind(middle.id);
+      assert.equal((await engine.view("a.py")).text, "x = 2\n");
+    });
+
     test("reservations", async () => {
       const engine = await start();
       const [held] = await engine.reserve(["*.py"], { agent: "ann", ttl: 120 });

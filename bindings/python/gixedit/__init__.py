@@ -11,6 +11,7 @@ from .results import (
     Branch,
     Changes,
     CheckedOut,
+    Checkpoint,
     Committed,
     Conflict,
     FileChange,
@@ -40,6 +41,7 @@ from .results import (
     Tool,
     View,
 )
+from .run import Run
 from .session import Session
 
 __version__ = _native.VERSION
@@ -50,6 +52,7 @@ __all__ = [
     "Branch",
     "Changes",
     "CheckedOut",
+    "Checkpoint",
     "Committed",
     "Conflict",
     "Engine",
@@ -78,6 +81,7 @@ __all__ = [
     "Reply",
     "Request",
     "Reservation",
+    "Run",
     "Session",
     "Splice",
     "Status",

@@ -5,12 +5,13 @@ import contextlib
 import contextvars
 import functools
 import threading
-from collections.abc import Callable, Coroutine, Sequence
+from collections.abc import AsyncIterator, Callable, Coroutine, Sequence
 from typing import Any, Concatenate, ParamSpec, TypeVar, Unpack
 
 from . import options as o
 from ._bridge import cancels
 from .engine import Engine
+from .run import Run
 from .session import Session
 
 P = ParamSpec("P")
@@ -74,6 +75,15 @@ class AsyncEngine:
         """As `Engine.session`."""
         return AsyncSession(self.sync.session(toolset, only))
 
+    @contextlib.asynccontextmanager
+    async def run(self, label: str | None = None) -> AsyncIterator[Run]:
+        """As `Engine.run`, for `async with`."""
+        run = await in_thread(self.sync.run(label).__enter__)
+        try:
+            yield run
+        finally:
+            await in_thread(run.__exit__)
+
     apply = _awaitable(Engine.apply)
     apply_and_commit = _awaitable(Engine.apply_and_commit)
     prepare = _awaitable(Engine.prepare)
@@ -81,6 +91,8 @@ class AsyncEngine:
     preview = _awaitable(Engine.preview)
     undo = _awaitable(Engine.undo)
     prepare_undo = _awaitable(Engine.prepare_undo)
+    checkpoint = _awaitable(Engine.checkpoint)
+    rewind = _awaitable(Engine.rewind)
     log = _awaitable(Engine.log)
     operation = _awaitable(Engine.operation)
     purge = _awaitable(Engine.purge)

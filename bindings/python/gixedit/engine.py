@@ -12,6 +12,7 @@ from ._bridge import Answer, call
 from .options import StrPath
 from .plan import Plan
 from .reply import Reply, Stream, with_reply
+from .run import Run
 from .session import Session
 
 
@@ -76,13 +77,25 @@ class Engine:
         handle = getattr(stream, "_handle", None)
         return self._call("preview", {}, stream=handle, buffers=buffers).of(r.Preview)
 
-    def undo(self, id: str | None = None) -> r.Receipt:
+    def undo(self, id: str | None = None, **options: Unpack[o.UndoOptions]) -> r.Receipt:
         """Reverses an operation, by default this agent's last, and keeps later changes."""
-        return self._call("undo", {}, id=id).of(r.Receipt)
+        return self._call("undo", options, id=id).of(r.Receipt)
 
     def prepare_undo(self, id: str | None = None) -> Plan:
         """Works out what `undo` would write."""
         return Plan(self._call("prepare_undo", {}, id=id))
+
+    def checkpoint(self, label: str | None = None) -> r.Checkpoint:
+        """Records every file that is not ignored, for `diff` and `rewind`."""
+        return self._call("checkpoint", {}, label=label).of(r.Checkpoint)
+
+    def rewind(self, id: str, **options: Unpack[o.RewindOptions]) -> r.Receipt:
+        """Makes the files as a checkpoint has them, whoever changed them since."""
+        return self._call("rewind", options, id=id).of(r.Receipt)
+
+    def run(self, label: str | None = None) -> Run:
+        """For `with`: records what any program changes in the block as one undoable operation."""
+        return Run(lambda: self._call("begin_run", {}, label=label), self._handle)
 
     def log(self, **filter: Unpack[o.LogFilter]) -> builtins.list[r.Operation]:
         """The operations, newest first, refusals included."""
@@ -117,7 +130,7 @@ class Engine:
         return self._call("search", options, pattern=pattern).of(r.Matches)
 
     def diff(self, revision: str | None = None, **options: Unpack[o.DiffOptions]) -> r.Changes:
-        """How the files differ from `HEAD` or another revision, untracked ones included."""
+        """How the files differ from `HEAD`, another revision or a checkpoint."""
         return self._call("diff", options, revision=revision).of(r.Changes)
 
     def reserve(

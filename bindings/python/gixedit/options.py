@@ -99,6 +99,20 @@ class SearchOptions(QueryOptions, total=False):
 class DiffOptions(QueryOptions, total=False):
     paths: Sequence[StrPath]
     stat: bool
+    to: str | None
+
+
+class UndoOptions(TypedDict, total=False):
+    """`since` is a checkpoint or an operation, after which all of this agent's are reversed."""
+
+    since: str | None
+    force: bool
+    dry_run: bool
+
+
+class RewindOptions(TypedDict, total=False):
+    paths: Sequence[StrPath]
+    dry_run: bool
 
 
 class LogFilter(TypedDict, total=False):

@@ -41,6 +41,7 @@ class Receipt:
     replayed: bool
     undone: bool = False
     undoes: str | None = None
+    also_undoes: list[str] = field(default_factory=list)
     files: list[FileChange]
     matches: list[Match]
     warnings: list[str]
@@ -206,10 +207,20 @@ class Operation:
     key: str | None
     files: list[LoggedFile]
     undoes: str | None = None
+    also_undoes: list[str] = field(default_factory=list)
     undone: bool = False
     diff: str | None = None
     expired: bool = False
     commit: str | None = None
+
+
+@dataclass(frozen=True, kw_only=True)
+class Checkpoint:
+    """A recorded state of the files. `files` counts them."""
+
+    id: str
+    files: int
+    warnings: list[str]
 
 
 @dataclass(frozen=True, kw_only=True)

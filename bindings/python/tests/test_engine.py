@@ -171,6 +171,25 @@ def test_a_branch_is_edited_without_a_checkout(root: Path) -> None:
     assert git(root, "show", "topic:a.py") == "x = 1"
 
 
+def test_checkpoints(root: Path) -> None:
+    engine = Engine(root, agent="bot")
+    start = engine.checkpoint("start")
+    edit = engine.apply(REPLY)
+    with pytest.raises(ZeroDivisionError), engine.run("generate") as run:
+        (root / "b.py").write_text("y = 1\n")
+        raise ZeroDivisionError
+    assert [(it.path, it.change) for it in run.receipt.files] == [("b.py", "created")]
+    assert engine.diff(start.id, to=run.checkpoint.id).diff == edit.diff
+    assert engine.undo(since=start.id, dry_run=True).also_undoes == [edit.id]
+    engine.rewind(start.id, paths=["b.py"])
+    assert [it.path for it in engine.list().entries] == ["a.py"]
+    (root / "a.py").write_text("x = 3\n")
+    with refused("undo_conflict"):
+        engine.undo(edit.id)
+    engine.undo(edit.id, force=True)
+    assert engine.read("a.py") == b"x = 1\n"
+
+
 def test_reservations(root: Path) -> None:
     ann, bob = Engine(root, agent="ann"), Engine(root, agent="bob")
     [held] = ann.reserve(["*.py"], ttl=timedelta(minutes=2), reason="mine")
@@ -232,6 +251,7 @@ def test_a_result_has_every_field_of_the_json(root: Path) -> None:
     calls: list[tuple[str, dict[str, Any], Any]] = [
         ("apply_and_commit", {"reply": REPLY, "message": "m"}, gixedit.Receipt),
         ("undo", {}, gixedit.Receipt),
+        ("checkpoint", {}, gixedit.Checkpoint),
         ("view", {"path": "a.py"}, gixedit.View),
         ("list", {}, gixedit.Listing),
         ("search", {"pattern": "x"}, gixedit.Matches),

@@ -60,6 +60,18 @@ def test_cancelling_a_task_stops_its_call(root: Path) -> None:
     assert (root / "a.py").read_text() == "x = 1\n" + 8 * "more\n"
 
 
+def test_a_cancelled_run_is_still_recorded(root: Path) -> None:
+    async def main() -> None:
+        async with asyncio.timeout(None) as limit, AsyncEngine(Engine(root)).run():
+            (root / "a.py").write_text("x = 2\n")
+            limit.reschedule(0)
+            await asyncio.sleep(3600)
+
+    with pytest.raises(TimeoutError):
+        asyncio.run(main())
+    assert "+x = 1" in Engine(root).undo().diff
+
+
 def test_every_call_has_an_async_form() -> None:
     calls = {name for name, _ in inspect.getmembers(Engine) if not name.startswith("_")}
     assert calls - set(dir(AsyncEngine)) == {"in_memory", "with_cancel", "with_progress"}
