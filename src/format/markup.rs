@@ -12,6 +12,8 @@ const MAX_TAG: usize = 1024;
 pub(super) enum Element {
     /// The model's reasoning, in which nothing is an edit.
     Reasoning,
+    /// Notes that may hold a draft. Unlike reasoning, they are never opened by the prompt.
+    Notes,
     /// Anything, as a fence does.
     Fence,
     /// One file's edits, or its listing.
@@ -26,8 +28,12 @@ pub(super) enum Element {
     Path,
 }
 
-const ELEMENTS: [(&str, Element); 7] = [
+const ELEMENTS: [(&str, Element); 8] = [
     ("think thinking thought reasoning scratchpad seed:think", Element::Reasoning),
+    (
+        "analysis draft reflection thoughts thought_process scratch_pad inner_monologue",
+        Element::Notes,
+    ),
     ("source sourcecode pre code codeblock", Element::Fence),
     ("file", Element::File),
     ("diff patch", Element::Diff),

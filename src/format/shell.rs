@@ -1,8 +1,14 @@
 //! Shell commands in a reply: the `cd` that says where a patch's paths start, and here-documents.
 
 use super::input::{contains, fault};
-use super::reader::Context;
+use super::markup::Language;
+use super::reader::{Context, Fence, Parsed};
 use crate::Result;
+use crate::request::{Doubt, Evidence};
+use crate::text::lines::Lines;
+
+/// A longer path is no folder that a reply works in.
+const MAX_FOLDER: usize = 256;
 
 /// The folder to which the commands before the edit at the cursor lead, if they change it.
 ///
@@ -48,6 +54,70 @@ pub(super) fn folder(context: &Context<'_>, own_line: &[u8]) -> Result<Option<St
         None if context.state.folder.is_some() => Err(unclear(last)),
         folder => Ok(folder.filter(|folder| folder != ".")),
     }
+}
+
+/// The line and the folder of the `cd` that holds after `fence`, which held no edit.
+pub(super) fn folder_after(context: &Context<'_>, fence: &Fence) -> Option<(usize, String)> {
+    let earlier = context.state.earlier_folder.clone();
+    if !matches!(fence.language, Language::Shell | Language::Plain) {
+        return earlier;
+    }
+    let lines = context.state.above.get(fence.place + 1..).unwrap_or_default();
+    // A subshell's folder ends with it.
+    let commands = lines.iter().filter(|above| !context.text_of(above).starts_with(b"("));
+    let moves = commands.flat_map(|above| {
+        let text = context.text_of(above);
+        let back = (text == b"popd").then_some(&b"-"[..]);
+        cd_arguments(text).chain(back).map(|argument| (above.line, argument))
+    });
+    // Each fence may be a new shell, so only a `..` starts from where the one before has ended.
+    let mut is_first = true;
+    moves.fold(earlier, |from, (line, argument)| {
+        let argument = str::from_utf8(argument).ok().filter(|path| is_literal(path))?;
+        let goes_on = !std::mem::take(&mut is_first) || argument.starts_with("..");
+        let joined = join(from.as_ref().filter(|_| goes_on).map(|(_, it)| it.as_str()), argument);
+        Some((line, without_dots(&joined)?))
+    })
+}
+
+/// A relative `folder` without `.` and `..`, if it lies below the one that it starts in.
+fn without_dots(folder: &str) -> Option<String> {
+    let mut names = Vec::new();
+    for name in folder.split('/') {
+        match name {
+            "" | "." => {}
+            ".." => drop(names.pop()?),
+            name => names.push(name),
+        }
+    }
+    let is_below = !names.is_empty() && !folder.starts_with('/') && folder.len() <= MAX_FOLDER;
+    is_below.then(|| names.join("/"))
+}
+
+/// What would show that the paths of `parsed` may start where a `cd` in an earlier fence led.
+pub(super) fn doubts(context: &Context<'_>, parsed: &Parsed) -> Vec<Doubt> {
+    let Some((line, folder)) = &context.state.earlier_folder else { return Vec::new() };
+    let is_open = |path: &str| {
+        let inside = path.trim_start_matches("./").strip_prefix(folder.as_str());
+        !path.starts_with('/')
+            && !inside.is_some_and(|rest| rest.starts_with('/'))
+            && context.options.default_path.as_deref() != Some(path)
+    };
+    let doubt = |(path, old): (&str, Option<&[u8]>)| {
+        let other = join(Some(folder), path);
+        let problem = format_args!(
+            "after the `cd` here, it is not clear whether {path} or {other} is meant; send the \
+             edits without that command, and with whole paths"
+        );
+        let refusal = fault(*line, problem);
+        let lines = Lines::new(old.unwrap_or_default()).iter().map(|line| line.body());
+        let evidence = match lines.max_by_key(|line| line.len()) {
+            Some(text) => Evidence::Line { path: other, text: text.to_vec() },
+            None => Evidence::StartIn { folder: folder.clone(), path: path.to_owned() },
+        };
+        Doubt { evidence, refusal }
+    };
+    parsed.targets().into_iter().filter(|(path, _)| is_open(path)).map(doubt).collect()
 }
 
 fn unclear(line: usize) -> crate::ToolError {

@@ -11,6 +11,7 @@ mod ignore;
 mod listing;
 mod move_lines;
 mod names;
+mod notes;
 mod other_file;
 mod overlay;
 mod parts;
@@ -27,6 +28,7 @@ mod skipped;
 mod splices;
 mod undo;
 mod walk;
+mod worded_name;
 
 use std::collections::BTreeMap;
 

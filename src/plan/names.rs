@@ -1,16 +1,24 @@
-//! Keeps a miswritten path from becoming a new file, or from leading to the wrong one.
+//! Keeps a miswritten path from becoming a new file.
 
 use super::planner::Planner;
-use super::resolve::{LastLink, Resolved};
+use super::resolve::Resolved;
+use super::worded_name;
 use crate::path::TreePath;
-use crate::request::Evidence;
-use crate::text::lines::Lines;
-use crate::tree::Kind;
 use crate::{Advice, Reason, Result, ToolError};
 
 /// The pairs of characters that models wrap around a path.
-const WRAPPERS: [(char, char); 6] =
-    [('`', '`'), ('"', '"'), ('\'', '\''), ('*', '*'), ('<', '>'), ('“', '”')];
+const WRAPPERS: [(char, char); 10] = [
+    ('`', '`'),
+    ('"', '"'),
+    ('\'', '\''),
+    ('*', '*'),
+    ('<', '>'),
+    ('“', '”'),
+    ('‘', '’'),
+    ('«', '»'),
+    ('「', '」'),
+    ('【', '】'),
+];
 /// The marks that may stand before a path, but that no name starts with.
 const OPENERS: [&str; 11] =
     ["`", "\"", "**", "# ", "## ", "### ", "- ", "file:", "path=", "path:", "<path>"];
@@ -19,34 +27,6 @@ const LEAD_INS: [&str; 8] =
     ["create ", "edit ", "modify ", "update ", "file: ", "filename: ", "new file: ", "path: "];
 
 impl Planner<'_> {
-    /// Takes over the reader's warnings, and checks the readings that it had to guess.
-    pub(super) fn take_notes(&mut self) -> Result<()> {
-        let notes = &self.request.notes;
-        self.overlay.has_literal_names = self.request.force.name || notes.has_literal_names;
-        self.warnings.extend_from_slice(&notes.warnings);
-        match notes.doubts.iter().find(|doubt| self.holds(&doubt.evidence).unwrap_or(false)) {
-            Some(doubt) => Err(doubt.refusal.clone()),
-            None => Ok(()),
-        }
-    }
-
-    /// Looks for `evidence` in the files as the request found them.
-    fn holds(&mut self, evidence: &Evidence) -> Result<bool> {
-        let (Evidence::File { path, .. } | Evidence::Line { path, .. }) = evidence;
-        let file = self.overlay.resolve(path, LastLink::Follow)?;
-        Ok(match evidence {
-            _ if file.kind != Some(Kind::File) => false,
-            Evidence::File { besides: None, .. } => true,
-            Evidence::File { besides: Some(own), .. } => {
-                self.overlay.resolve(own, LastLink::Follow)?.path != file.path
-            }
-            Evidence::Line { text, .. } => {
-                let found = self.overlay.slot(&file.path)?.found.as_ref();
-                found.is_some_and(|it| Lines::of_file(&it.bytes).iter().any(|l| l.body() == text))
-            }
-        })
-    }
-
     /// Refuses to make a file whose name looks like a mistake. Folders that exist are not judged.
     pub(super) fn check_new_name(&mut self, resolved: &Resolved) -> Result<()> {
         let path = &resolved.path;
@@ -118,6 +98,7 @@ fn flaw(path: &str) -> Option<Flaw> {
     }
     let ends_a_sentence = path.contains(' ') && path.ends_with(['.', '!']);
     if let Some(bare) = without_decoration(path).filter(|_| !ends_a_sentence) {
+        let bare = worded_name::path_in(bare).unwrap_or(bare);
         return found("holds marks or a remark beside the path", bare);
     }
     let starts_with =
@@ -137,7 +118,7 @@ fn flaw(path: &str) -> Option<Flaw> {
         let mut words = words().map(|word| word.trim_matches(['`', '.', ':', ',', '!']));
         return found("reads like prose", words.rfind(|word| word.contains('.')).unwrap_or(""));
     }
-    None
+    found("holds words or marks beside the path", worded_name::path_in(path)?)
 }
 
 fn is_wrapped(text: &str, open: char, close: char) -> bool {
@@ -158,7 +139,7 @@ fn without_decoration(path: &str) -> Option<&str> {
     let is_bracketed = is_wrapped(path, '[', ']') || is_wrapped(path, '(', ')');
     let unmarked = match is_bracketed {
         true => &path[1..path.len() - 1],
-        false => path.trim_end_matches(['`', '"', '\'', ',', ';', '.', '?', '*']),
+        false => path.trim_end_matches(['`', '"', '\'', ',', ';', '.', '?', '!', '*', '>', '|']),
     };
     if unmarked != path && has_extension(unmarked) {
         return Some(unmarked);
@@ -220,6 +201,8 @@ mod tests {
             ("Create d/a.md", "d/a.md"),
             ("Here is the new file d/a.md", "d/a.md"),
             ("Put this in a.md.", "a.md"),
+            ("NEW: a.md", "a.md"),
+            ("a.md - new file", "a.md"),
         ] {
             assert_eq!(flaw(written).map(|flaw| flaw.likely).as_deref(), Some(likely), "{written}");
         }

@@ -1,6 +1,6 @@
 //! The target's files as a request's edits so far have left them. Nothing is written.
 
-use std::collections::{BTreeMap, HashMap};
+use std::collections::{BTreeMap, HashMap, HashSet};
 
 use crate::Result;
 use crate::edit::Document;
@@ -36,6 +36,8 @@ pub(crate) struct Overlay<'a> {
     pub buffers: HashMap<TreePath, Bytes>,
     /// Paths are taken as they are written, with no blanks or URL scheme removed.
     pub(super) has_literal_names: bool,
+    /// The paths that lose their `a/` or `b/` unless there is such a file.
+    pub(super) prefixed: HashSet<String>,
     pub(super) entries: HashMap<TreePath, Option<Entry>>,
     /// Files that were read ahead of their slots.
     pub(super) prefetched: HashMap<TreePath, Blob>,
@@ -49,6 +51,7 @@ impl<'a> Overlay<'a> {
             slots: BTreeMap::new(),
             buffers: HashMap::new(),
             has_literal_names: false,
+            prefixed: HashSet::new(),
             entries: HashMap::new(),
             prefetched: HashMap::new(),
         }

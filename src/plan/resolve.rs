@@ -53,10 +53,12 @@ impl Resolved {
 impl Overlay<'_> {
     /// Resolves a request's path, which starts at the current folder.
     ///
-    /// Unless a file has that very name, blanks around it and a `file://` before it are dropped.
+    /// Unless a file has that very name, blanks around it are dropped, and so is a `file://` or a
+    /// diff's prefix before it.
     pub(super) fn resolve(&mut self, given: &str, last_link: LastLink) -> Result<Resolved> {
         let as_written = self.resolve_as_written(given, last_link);
-        let trimmed = given.trim();
+        let unprefixed = given.split_once('/').filter(|_| self.prefixed.contains(given));
+        let trimmed = unprefixed.map_or(given, |(_, path)| path).trim();
         // A URL with escapes has two readings, so it is left to be refused.
         let in_url = trimmed.strip_prefix("file://").filter(|path| is_absolute(path));
         let meant = in_url.filter(|path| !path.contains('%')).unwrap_or(trimmed);

@@ -11,6 +11,8 @@ pub(crate) struct Notes {
     pub doubts: Vec<Doubt>,
     /// Git wrote the paths, so they are meant however odd they look.
     pub has_literal_names: bool,
+    /// The paths whose `a/` or `b/` is a diff's prefix, unless there is such a file.
+    pub prefixed: Vec<String>,
 }
 
 /// A reading that the reader chose, and that only the files can show to be in doubt.
@@ -28,6 +30,8 @@ pub(crate) enum Evidence {
     File { path: String, besides: Option<String> },
     /// The file at `path` has this line, indentation aside.
     Line { path: String, text: Vec<u8> },
+    /// `path` could as well start in `folder`: it has a file there, or is new and fits there no worse.
+    StartIn { folder: String, path: String },
 }
 
 impl Eq for Notes {}
@@ -43,6 +47,7 @@ impl Notes {
     pub fn append(&mut self, mut later: Self) {
         self.warnings.append(&mut later.warnings);
         self.doubts.append(&mut later.doubts);
+        self.prefixed.append(&mut later.prefixed);
         self.has_literal_names |= later.has_literal_names;
     }
 }

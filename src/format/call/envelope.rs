@@ -27,7 +27,7 @@ pub(super) fn patch_in_command(fields: &Map<String, Value>) -> Option<&Value> {
 /// Takes out what `fields` wrap, if they are an envelope. Ids and the like beside it are ignored.
 pub(super) fn open(fields: &mut Map<String, Value>) -> Result<Option<Value>> {
     // Unlike an id, it says which file a path means.
-    if fields.get("workdir").is_some_and(|folder| folder != ".") {
+    if fields.get("workdir").is_some_and(|folder| folder != "." && folder != "") {
         return Err(malformed("`workdir` is not followed; leave it out, and give whole paths"));
     }
     if let Some(patch) = patch_in_command(fields) {

@@ -4,14 +4,17 @@ mod actions;
 mod arguments;
 mod envelope;
 mod line_counting;
+mod message;
 mod name;
 mod python_regex;
 mod safe_edit_file;
 mod shapes;
+mod unused;
 
 use serde_json::{Map, Value};
 
 pub(super) use line_counting::LineCounting;
+pub(super) use message::calls_in;
 pub(super) use name::{adding_tool, always_edits};
 pub use safe_edit_file::SafeEditFile;
 
@@ -112,6 +115,7 @@ impl Calls {
             let is_unused = name == "old_text" && value == "";
             !is_unused && !BOOKKEEPING.contains(&name.as_str())
         });
+        unused::remove(&mut fields);
         if is_safe_edit_file(&fields) {
             let mut call = Value::Object(fields);
             supply_path(&mut call, default_path);

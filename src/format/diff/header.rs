@@ -42,7 +42,9 @@ impl Section {
             let (old, new) = (names::of_side(input, *index)?, names::of_side(input, *index + 1)?);
             exists = Exists { old: exists.old && old.exists, new: exists.new && new.exists };
             section.has_time_stamps = old.has_stamp && new.has_stamp;
+            let side = new.path.clone().or_else(|| old.path.clone());
             file = section.choose_file(old, new, file)?;
+            side.map_or(Ok(()), |side| section.check_git_names(input, &side))?;
             section.needs_hunks |= exists.old;
             *index += 2;
         }
@@ -79,7 +81,19 @@ impl Section {
             (None, None) => return Ok(None),
         };
         let has_prefixes = old.starts_with("a/") && new.starts_with("b/");
+        if let Some(file) = names::of_copies(&old, &new).filter(|_| !self.is_from_git) {
+            return Ok(Some(file.to_owned()));
+        }
         match names::common(&old, &new).map(str::to_owned) {
+            Some(file)
+                if old == new && from_git.as_deref() == Some(names::without_prefix(&file)) =>
+            {
+                Ok(from_git)
+            }
+            Some(file) if old == new && names::without_prefix(&file) != file => {
+                self.may_have_prefix = true;
+                Ok(Some(file))
+            }
             Some(file) if old != new && !has_prefixes && !self.is_from_git => {
                 self.shortened = vec![old, new];
                 Ok(Some(file))
@@ -94,6 +108,30 @@ impl Section {
                 self.allows_bare_hunk = self.is_from_git || names::without_prefix(&old) == new;
                 Ok(Some(new))
             }
+        }
+    }
+
+    /// Refuses `side`, the name on the `+++` or else the `---` line, if git's lines name another file.
+    fn check_git_names(&self, input: &Input<'_>, side: &str) -> Result<()> {
+        let Some(both) = input.trimmed(self.first_line).strip_prefix(b"diff --git ") else {
+            return Ok(());
+        };
+        let named = match (&self.old, &self.new) {
+            (Some(old), Some(new)) => vec![old.clone(), new.clone()],
+            _ => match names::of_git_header(self.first_line, both)? {
+                Some(file) => vec![file],
+                None => Vec::from_iter(names::second_of_git_header(both)),
+            },
+        };
+        // Git may be set to write any prefix, but then writes it on its own line too.
+        let has_own_prefix = |file: &String| {
+            side.split_once('/')
+                .is_some_and(|(prefix, rest)| rest == file && contains(both, &format!("{prefix}/")))
+        };
+        let agrees = |file: &String| names::agree(file, side) || has_own_prefix(file);
+        match named.last().filter(|_| !named.iter().any(agrees)) {
+            Some(file) => Err(names::disagreement(self.first_line, file, side)),
+            None => Ok(()),
         }
     }
 

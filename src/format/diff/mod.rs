@@ -69,6 +69,7 @@ pub(super) fn read(context: &Context<'_>) -> Result<Span> {
         let kind = Kind::Edit(Parsed::Section(Box::new(section)));
         return Ok(Span { kind, next: input.start_of(index) });
     }
+    check_index_line(context, &mut section)?;
     let around = Surroundings {
         fences: context.state.fences.all(),
         is_from_git: section.is_from_git,
@@ -99,6 +100,30 @@ pub(super) fn read(context: &Context<'_>) -> Result<Span> {
     Ok(Span { kind: Kind::Edit(Parsed::Section(Box::new(section))), next })
 }
 
+/// Refuses a header whose file is not the one that the `Index:` line above it names.
+fn check_index_line(context: &Context<'_>, section: &mut Section) -> Result<()> {
+    /// CVS and IntelliJ put a few lines of their own between the two.
+    const MAX_DISTANCE: usize = 8;
+    let near = context.state.above.iter().rev().take(MAX_DISTANCE);
+    let index = near.take_while(|above| above.is_text()).find_map(|above| {
+        let name = str::from_utf8(context.text_of(above).strip_prefix(b"Index: ")?).ok()?;
+        let name = name.trim_end_matches(" (added)").trim_end_matches(" (deleted)");
+        let is_ruled = context.input.trimmed(above.line + 1).starts_with(b"====");
+        (is_ruled || (name.contains('.') && !name.contains(' '))).then_some((above.line, name))
+    });
+    let Some((line, name)) = index.filter(|_| !section.is_headless) else { return Ok(()) };
+    let mut files = section.old.iter().chain(&section.new);
+    if files.clone().any(|file| names::agree(name, file)) {
+        return Ok(());
+    }
+    // Some tools start the two in different folders.
+    if !files.any(|file| label::refers_to(file, name) || label::refers_to(name, file)) {
+        return Err(names::disagreement(line, name, section.path()));
+    }
+    section.other_index = Some((line, name.to_owned()));
+    Ok(())
+}
+
 /// The file of a hunk that has no header of its own.
 pub(super) fn file_of_hunk(context: &Context<'_>) -> Result<String> {
     let path = label::file_for(context, Subject::Hunk)?;
@@ -127,6 +152,17 @@ fn starts_section(body: Body<'_, '_>, index: usize) -> bool {
     STARTS.iter().any(|start| line.starts_with(start))
         || starts_names(body, index)
         || commit::starts_at(body.input, index)
+}
+
+/// Whether a line is one in which `diff -r` names a file without showing its change.
+pub(super) fn leaves_a_file_out(line: &[u8]) -> bool {
+    let line = line.trim_ascii_end();
+    let only_in = line.strip_prefix(b"Only in ").and_then(|rest| str::from_utf8(rest).ok());
+    only_in
+        .and_then(|rest| rest.split_once(": "))
+        .is_some_and(|(folder, name)| !folder.contains(' ') || !name.contains(' '))
+        || (line.starts_with(b"Files ") && line.ends_with(b" differ"))
+        || (line.starts_with(b"File ") && super::input::contains(line, " while file "))
 }
 
 fn is_unsupported(line: &[u8]) -> bool {

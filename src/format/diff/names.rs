@@ -1,7 +1,7 @@
 //! File names in a diff's headers: quoting, time stamps, and the `a/` and `b/` before them.
 
-use crate::Result;
 use crate::format::input::{Input, contains, fault, path};
+use crate::{Result, ToolError};
 
 /// Longer `diff --git` lines are not searched for the place where one name ends.
 const MAX_HEADER: usize = 16 * 1024;
@@ -90,6 +90,41 @@ pub(super) fn common<'a>(old: &'a str, new: &'a str) -> Option<&'a str> {
     }
     let [old, new] = [old, new].map(|name| name.split_once('/').map(|(_, rest)| rest));
     new.filter(|_| old == new)
+}
+
+/// The file of which `new` names a changed copy, as `a.py.new` does below `a.py` or `a.py.orig`.
+pub(super) fn of_copies<'a>(old: &'a str, new: &'a str) -> Option<&'a str> {
+    let without = |name: &'a str, endings: &str| {
+        endings.split(' ').find_map(|ending| name.strip_suffix(ending))
+    };
+    let new =
+        without(new, ".new .modified .fixed .patched .updated .tmp").filter(|_| old != new)?;
+    let old = without(old, ".orig .original .old .bak ~").unwrap_or(old);
+    let unprefixed = old.strip_prefix("a/").filter(|&old| new.strip_prefix("b/") == Some(old));
+    unprefixed.or((old == new).then_some(old))
+}
+
+/// Whether two names in one header can stand for one file, a prefix aside.
+pub(super) fn agree(file: &str, side: &str) -> bool {
+    let [file, side] = [file, side].map(|name| name.trim_start_matches("./"));
+    without_prefix(file) == without_prefix(side)
+        || without_prefix(side) == file
+        || without_prefix(file) == side
+}
+
+pub(super) fn disagreement(line: usize, first: &str, second: &str) -> ToolError {
+    let problem = format_args!(
+        "this line names {first}, but the `---` and `+++` lines below it name {}; give them all \
+         the same path",
+        without_prefix(second)
+    );
+    fault(line, problem)
+}
+
+/// The second name of a `diff --git` line whose names differ, if it is clear where that starts.
+pub(super) fn second_of_git_header(names: &[u8]) -> Option<String> {
+    let (_, second) = str::from_utf8(names).ok()?.split_once(' ')?;
+    (!second.contains([' ', '"'])).then(|| second.to_owned())
 }
 
 /// The file of a `diff --git` line, unless it is renamed or copied. Names may hold spaces.

@@ -2,6 +2,7 @@
 
 use super::binary::Payload;
 use super::extent::Counts;
+use super::names;
 use super::shift::Shift;
 use crate::format::hunk_header::Header;
 use crate::format::input::{fault, path};
@@ -19,6 +20,10 @@ pub(in crate::format) struct Section {
     pub(super) new: Option<String>,
     /// The names on the `---` and `+++` lines, if a first folder that may be real was dropped.
     pub(super) shortened: Vec<String>,
+    /// Both lines give it the same `a/` or `b/`, which may be a folder as well.
+    pub(super) may_have_prefix: bool,
+    /// The line and the name of an `Index:` above it that has more or fewer folders.
+    pub(super) other_index: Option<(usize, String)>,
     /// The line and the text of a `- item` below the last hunk, which was taken for prose.
     pub(super) list_item: Option<(usize, Vec<u8>)>,
     pub(super) is_from_git: bool,
@@ -112,6 +117,12 @@ impl Section {
             let refusal = fault(self.first_line, problem);
             Doubt { evidence: Evidence::File { path, besides: None }, refusal }
         }));
+        notes.prefixed.extend(self.may_have_prefix.then(|| self.path().to_owned()));
+        if let Some((line, path)) = self.other_index.take() {
+            let refusal = names::disagreement(line, &path, self.path());
+            let evidence = Evidence::File { path, besides: Some(self.path().to_owned()) };
+            notes.doubts.push(Doubt { evidence, refusal });
+        }
         if let Some(((line, text), path)) = self.list_item.take().zip(self.old.clone()) {
             let problem =
                 "this may be a removed line or an item of a list; put the diff in a fence";

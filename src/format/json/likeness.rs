@@ -72,11 +72,12 @@ fn is_editing_verb(action: &str) -> bool {
         && action.split(['_', '-', '.']).any(|word| VERBS.contains(&word) || word == "multiedit")
 }
 
-/// Whether a string holds an edit in one of the formats that are made of lines.
-fn holds_markers(text: &str) -> bool {
+/// Whether a string holds an edit's markers, or a call's field.
+pub(in crate::format) fn holds_an_edit(text: &str) -> bool {
     ["*** Begin Patch", "<<<<<<< SEARCH", "------- SEARCH", "\n+++ "]
         .iter()
         .any(|marker| contains(text.as_bytes(), marker))
+        || names_old_text(text.as_bytes())
 }
 
 pub(super) fn of(value: &Value) -> Likeness {
@@ -92,7 +93,7 @@ pub(super) fn of(value: &Value) -> Likeness {
             }
             return best;
         }
-        Value::String(text) if holds_markers(text) || names_old_text(text.as_bytes()) => {
+        Value::String(text) if holds_an_edit(text) => {
             return Likeness::Clear;
         }
         _ => return Likeness::Unlike,

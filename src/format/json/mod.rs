@@ -9,7 +9,7 @@ mod strict;
 use serde_json::Value;
 
 pub(super) use fields::{coerce, in_string, malformed, supply_path, typed};
-pub(super) use likeness::{names_file_and_change, names_old_text};
+pub(super) use likeness::{holds_an_edit, names_file_and_change, names_old_text};
 pub(super) use scan::{opens, read, starts_value};
 
 use super::{Format, call};
@@ -47,6 +47,11 @@ fn convert(
     format: Option<Format>,
     default_path: Option<&str>,
 ) -> Result<(Format, Converted), Problem> {
+    if format != Some(Format::Json)
+        && let Some(calls) = call::calls_in(&value)?
+    {
+        return Ok((Format::Call, call::parse(calls, default_path)?));
+    }
     value.as_object_mut().map(coerce);
     match format.unwrap_or_else(|| format_of(&value)) {
         Format::Json => Ok((Format::Json, canonical::parse(value, default_path)?.into())),

@@ -1,6 +1,6 @@
 //! Reads one line as a label: a path with whatever decorates it.
 
-use super::mention::{Mention, is_file, is_file_like, mentions, only_mention};
+use super::mention::{Mention, is_file, is_file_like, is_set_aside, mentions, only_mention};
 use crate::format::input::is_one_of;
 
 /// Longer lines are prose.
@@ -80,7 +80,8 @@ pub(super) fn read(line: &[u8]) -> Label<'_> {
                 |file: &Mention<'_>| name.trim_end_matches(['：', '*']).ends_with(file.path);
             let file =
                 only_mention(line).filter(|file| has_colon && (file.is_quoted || ends_line(file)));
-            file.map_or(Label::Nothing, Label::Sentence)
+            file.filter(|file| !is_set_aside(line, file.path))
+                .map_or(Label::Nothing, Label::Sentence)
         }
         _ if !name.contains(char::is_alphanumeric)
             || name.contains("://") && marks < Marks::Quotes =>

@@ -34,7 +34,7 @@ pub(super) fn is_file_like(word: &str) -> bool {
 }
 
 /// Whether `word` is a file even in the middle of a sentence.
-pub(super) fn is_file(word: &str) -> bool {
+pub(in crate::format) fn is_file(word: &str) -> bool {
     let name = word.rsplit(['/', '\\']).next().unwrap_or(word);
     let has_extension = name.rsplit_once('.').is_some_and(|(stem, extension)| {
         let is_plausible = name != word
@@ -99,8 +99,32 @@ pub(super) fn only_mention(line: &str) -> Option<Mention<'_>> {
     all.next().filter(|first| all.all(|other| other.path == first.path))
 }
 
+/// Whether `line` names `path` only to compare with it, or to say that it stays as it is.
+pub(super) fn is_set_aside(line: &str, path: &str) -> bool {
+    const BEFORE: &str = "unlike|like|as in|as with|same as|as we did|as i did|as done|\
+        similar to|similarly to|analogous to|in contrast to|in contrast with|compared to|compared with|\
+        as opposed to|instead of|rather than|not|apart from|besides|except|in addition to|mirroring|\
+        to match|consistent with|based on|see|called by|called from|imported by|used by|\
+        without touching|without changing|t touch|not touch|t change|not change|t edit|not edit";
+    const AFTER: &str = "is fine|is done|is unchanged|is untouched|stays|remains|needs no|alone|\
+        unchanged|untouched|as it is";
+    let words = |text: &str| {
+        let words = text.split(|c: char| !c.is_alphabetic()).filter(|word| !word.is_empty());
+        format!(" {} ", Vec::from_iter(words).join(" ").to_lowercase())
+    };
+    let Some((before, after)) = line.rsplit_once(path) else { return false };
+    // Only the words of the mention's own clause bear on it.
+    let before = words(before.rsplit([',', ';', ':']).next().unwrap_or(before));
+    let after = words(after.split([',', ';', ':']).next().unwrap_or(after));
+    let leads = [&before[..], before.trim_end_matches("in "), before.trim_end_matches("for ")];
+    let is_wish = before.ends_with("d like ");
+    let follows = |phrase| leads.iter().any(|lead| lead.ends_with(&format!(" {phrase} ")));
+    (!is_wish && BEFORE.split('|').any(follows))
+        || AFTER.split('|').any(|phrase| after.starts_with(&format!(" {phrase} ")))
+}
+
 /// Whether `mention` can stand for `path`, as its name alone can.
-pub(super) fn refers_to(mention: &str, path: &str) -> bool {
+pub(in crate::format) fn refers_to(mention: &str, path: &str) -> bool {
     let before = path.strip_suffix(mention.trim_start_matches("./"));
     before.is_some_and(|before| before.is_empty() || before.ends_with('/'))
 }

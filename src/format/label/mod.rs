@@ -13,7 +13,8 @@ use super::shell;
 use crate::request::{Doubt, Evidence};
 use crate::{Result, ToolError};
 use line::{Label, Marks};
-use mention::{is_file, is_known_name, mentions, possible_paths, refers_to};
+pub(super) use mention::{is_file, refers_to};
+use mention::{is_known_name, is_set_aside, mentions, possible_paths};
 
 /// How many fences and tags may stand between a label and its edit.
 const MAX_DISTANCE: usize = 8;
@@ -218,6 +219,7 @@ fn inherited<'a>(context: &Context<'a>, fallback: Option<&'a str>) -> Result<Opt
         (None, None) => return Ok(None),
     };
     let mut prose = lines.iter().rev().filter(|line| line.role == Role::Prose).enumerate();
+    let last = prose.clone().next().map(|(_, line)| line);
     // The caller's own path gives way only to the line right above.
     let is_from_caller = context.state.previous.is_none() && fallback == Some(path);
     let other = prose.find_map(|(distance, line)| {
@@ -227,7 +229,27 @@ fn inherited<'a>(context: &Context<'a>, fallback: Option<&'a str>) -> Result<Opt
         let mut files = mentions(text).map(|file| file.path);
         Some((line.line, files.find(|file| !refers_to(file, path))?))
     });
-    other.map_or(Ok(Some(path)), |(line, other)| Err(unclear(line, path, other)))
+    match other {
+        Some((line, other)) => Err(unclear(line, path, other)),
+        None => last
+            .map_or(Ok(()), |last| check_is_not_set_aside(context, last, path))
+            .map(|()| Some(path)),
+    }
+}
+
+/// Refuses an edit for `path` below a sentence such as "Unlike `a.py`, the caller needs this:".
+fn check_is_not_set_aside(context: &Context<'_>, above: &Above, path: &str) -> Result<()> {
+    let text = str::from_utf8(context.text_of(above)).unwrap_or_default();
+    match mentions(text).filter(|file| refers_to(file.path, path)).last() {
+        Some(file) if is_set_aside(text, file.path) => {
+            let problem = format_args!(
+                "by this line, the edit below may not be for {path}; put its path alone on the \
+                 line above it"
+            );
+            Err(fault(above.line, problem))
+        }
+        _ => Ok(()),
+    }
 }
 
 fn unclear(line: usize, first: &str, second: &str) -> ToolError {

@@ -1,12 +1,12 @@
 //! Finds the span at the cursor. It changes nothing, so it can be tried again with more lines.
 
 use super::fences::{Delimiter, Fence};
-use super::span::{Context, Kind, Span};
+use super::span::{Aside, Context, Kind, Span};
 use super::{reasoning, suspect};
 use crate::Result;
 use crate::format::input::{contains, is_one_of};
 use crate::format::markup::{CDATA_CLOSE, CDATA_OPEN, Element, Language, Run, Tag};
-use crate::format::{call, json, label, table};
+use crate::format::{call, diff, json, label, table};
 
 /// How far ahead on a line a closing tag or the end of an info string is looked for.
 const LOOKAHEAD: usize = 4096;
@@ -27,6 +27,10 @@ pub(super) fn next_span(context: &Context<'_>) -> Result<Span> {
     if let Some(advice) = suspect::advice(context) {
         return Ok(context.whole_line(Kind::Suspect(advice)));
     }
+    if context.text_before().is_none() && diff::leaves_a_file_out(near(context.rest)) {
+        let range = context.input.range_of(context.rest);
+        return Ok(context.whole_line(Kind::Aside(Aside::LeftOut, range)));
+    }
     Ok(fence(context).or_else(|| tag(context)).unwrap_or_else(|| prose(context)))
 }
 
@@ -37,7 +41,10 @@ fn reasoning_marker(context: &Context<'_>) -> Option<Span> {
     if rest[0].is_ascii_alphanumeric() || context.state.fences.listing().is_some() {
         return None;
     }
-    if let Some(markers) = reasoning::opened_by(rest) {
+    let counts = |markers: &&reasoning::Markers| {
+        markers.open != reasoning::COMMENT || reasoning::comment_may_hold_a_draft(context)
+    };
+    if let Some(markers) = reasoning::opened_by(rest).filter(counts) {
         return Some(
             context.through(&rest[..markers.open.len()], Kind::ReasoningStart(markers.open)),
         );
@@ -57,8 +64,14 @@ fn line_of_reasoning(context: &Context<'_>, name: &str) -> Span {
             (tag.is_closing && tag.name.eq_ignore_ascii_case(name.as_bytes())).then_some(tag.source)
         })
     };
+    let is_draft = || {
+        !rest.is_empty()
+            && table::opening(context).is_some()
+            && reasoning::may_hold_real_edits(name)
+    };
     match reasoning::opened_by(name.as_bytes()).map_or_else(closing_tag, |it| it.closer_in(rest)) {
         Some(closer) => context.through(closer, Kind::ReasoningEnd),
+        None if is_draft() => context.whole_line(Kind::Draft),
         None => context.whole_line(Kind::Skipped),
     }
 }
@@ -140,6 +153,17 @@ fn tag(context: &Context<'_>) -> Option<Span> {
         (Some((name, Element::Reasoning)), _) => {
             context.through(tag.source, Kind::ReasoningStart(name))
         }
+        (Some((_, Element::Notes)), _) if fences.innermost_run().is_some() => return None,
+        (Some((name, Element::Notes)), _) if !tag.is_closing && !tag.attributes.ends_with(b"/") => {
+            context.through(tag.source, Kind::ReasoningStart(name))
+        }
+        (None, _)
+            if tag.source.starts_with(b"<details")
+                && fences.innermost_run().is_none()
+                && reasoning::folds_a_draft(context, after) =>
+        {
+            context.through(tag.source, Kind::ReasoningStart("details"))
+        }
         (None, _) if tag.is_closing && is_query(tag) => {
             context.through(tag.source, Kind::EndOfQuery)
         }
@@ -190,7 +214,8 @@ fn is_query(tag: Tag<'_>) -> bool {
 
 /// Whether the lowercase words after a tag speak of it. Reasoning may itself start with such words.
 fn is_about_a_tag(tag: Tag<'_>, after: &[u8]) -> bool {
-    let starts_reasoning = !tag.is_closing && matches!(tag.known(), Some((_, Element::Reasoning)));
+    let starts_reasoning =
+        !tag.is_closing && matches!(tag.known(), Some((_, Element::Reasoning | Element::Notes)));
     !starts_reasoning
         || [" tag", " block", " and ", " is "].iter().any(|w| after.starts_with(w.as_bytes()))
 }
@@ -227,14 +252,16 @@ fn prose(context: &Context<'_>) -> Span {
 
 /// Whether a tag in the middle of a line starts or ends reasoning or a tool call.
 fn is_structure(before: &[u8], text: &[u8]) -> bool {
-    let Some(tag) = Tag::at_start(text).filter(|_| !before.ends_with(b"`")) else { return false };
-    let after = text[tag.source.len()..].trim_ascii_start();
     let follows_sentence = matches!(before.trim_ascii_end(), [.., b'.' | b'!' | b':']);
+    let Some(tag) = Tag::at_start(text).filter(|_| !before.ends_with(b"`")) else {
+        return follows_sentence && text.trim_ascii_end() == reasoning::COMMENT.as_bytes();
+    };
+    let after = text[tag.source.len()..].trim_ascii_start();
     match tag.known() {
         Some((_, Element::Reasoning)) if tag.is_closing => {
             !before.ends_with(b" ") || (follows_sentence && after.is_empty())
         }
-        Some((_, Element::Reasoning)) => follows_sentence,
+        Some((_, Element::Reasoning | Element::Notes)) => follows_sentence,
         Some((_, Element::Call | Element::FileCall)) if !tag.is_closing => {
             after.starts_with(b"<") || (after.is_empty() && follows_sentence)
         }

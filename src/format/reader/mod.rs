@@ -6,6 +6,7 @@
 
 mod ending;
 mod fences;
+mod foreign;
 mod lexer;
 mod output;
 mod reasoning;
@@ -20,7 +21,7 @@ pub(super) use span::{Above, Aside, Context, Kind, Options, Parsed, Role, Span};
 
 use super::input::{Input, LineEnds, Position, fault};
 use super::markup::Element;
-use super::{label, stray};
+use super::{label, shell, stray};
 use crate::text::BOM;
 use crate::{Edit, Format, Request, Result, ToolError};
 use output::Output;
@@ -162,6 +163,9 @@ impl Progress {
             }
             Kind::ReasoningStart(name) => self.state.reasoning = Some((line, name)),
             Kind::ReasoningEnd => self.end_reasoning(),
+            Kind::Draft => {
+                self.output.add_draft(self.state.reasoning.map_or(line, |(start, _)| start))
+            }
             Kind::FenceStart { mut fence, info, depth } => {
                 self.close_fences(input, depth)?;
                 if fence.element() == Some(Element::FileCall) {
@@ -193,6 +197,7 @@ impl Progress {
                 if let Some(path) = parsed.labelled_path() {
                     self.output.request.notes.doubts.extend(label::doubts(&context, path));
                 }
+                self.output.request.notes.doubts.extend(shell::doubts(&context, &parsed));
                 self.take_edit(parsed, last_line)?;
             }
             Kind::Suspect(advice) => return Err(fault(line, advice)),
@@ -251,7 +256,9 @@ impl Progress {
 
     /// Closes all but `depth` fences. One that held no edit is a listing, or a call that was lost.
     fn close_fences(&mut self, input: &Input<'_>, depth: usize) -> Result<()> {
-        self.state.folder = None;
+        if let Some(folder) = self.state.folder.take() {
+            self.state.earlier_folder = self.state.last_edit_line.map(|line| (line, folder));
+        }
         while let Some(fence) = self.state.fences.pop_above(depth) {
             let context = Context::new(input, &self.options, &self.state);
             let is_call = matches!(fence.element(), Some(Element::Call | Element::FileCall));
@@ -276,6 +283,8 @@ impl Progress {
                     return Err(fault(fence.line + 1, suspect::IN_NO_HUNK));
                 }
                 self.output.add_listing(fence.line, path);
+            } else if is_listing {
+                self.state.earlier_folder = shell::folder_after(&context, &fence);
             }
         }
         Ok(())

@@ -12,6 +12,7 @@ use crate::{Edit, Format, Request, Result, ToolError};
 
 /// The most listings and quotations that get a warning each.
 const MAX_REMARKS: usize = 20;
+const DRAFT: &str = "the edit inside this comment or tag is taken for a draft and not applied; if it is meant, send it outside";
 
 #[derive(Clone, Debug, Default)]
 pub(super) struct Output {
@@ -26,6 +27,10 @@ pub(super) struct Output {
     quoted_json: Vec<(usize, bool)>,
     /// The line and the path of each listing.
     listings: Vec<(usize, String)>,
+    /// The first line of each comment or note that holds an edit.
+    drafts: Vec<usize>,
+    /// The lines in which a diff names a file without its change.
+    left_out: Vec<usize>,
 }
 
 impl Output {
@@ -63,7 +68,14 @@ impl Output {
             Aside::Quoted { ends_line } if self.quoted_json.len() < MAX_REMARKS => {
                 self.quoted_json.push((line, ends_line));
             }
-            Aside::Quoted { .. } => {}
+            Aside::LeftOut if self.left_out.len() < MAX_REMARKS => self.left_out.push(line),
+            Aside::Quoted { .. } | Aside::LeftOut => {}
+        }
+    }
+
+    pub fn add_draft(&mut self, line: usize) {
+        if self.drafts.len() < MAX_REMARKS && self.drafts.last() != Some(&line) {
+            self.drafts.push(line);
         }
     }
 
@@ -96,10 +108,22 @@ impl Output {
             let advice = "if it is meant as the file's new text, send it as an edit";
             self.warn(line, format_args!("the listing of {path} was not applied; {advice}"));
         }
+        for line in std::mem::take(&mut self.drafts) {
+            self.warn(line, DRAFT);
+        }
+        for line in
+            std::mem::take(&mut self.left_out).into_iter().filter(|_| found == Some(Format::Diff))
+        {
+            let remark = "the diff names this file but holds no change for it, so it was left as it is; `diff -ruN` includes such files";
+            self.warn(line, remark);
+        }
         Ok(self.request)
     }
 
     fn no_edit(&self, wanted: Option<Format>) -> ToolError {
+        if let Some(&line) = self.drafts.first() {
+            return fault(line, DRAFT);
+        }
         if let Some((line, path)) = self.listings.first() {
             let problem = format_args!(
                 "there is no edit, only a listing of {path}, which may be just an illustration; \

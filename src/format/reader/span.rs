@@ -21,6 +21,8 @@ pub(in crate::format) enum Kind {
     /// The start of reasoning, with its tag's name or its opening marker.
     ReasoningStart(&'static str),
     ReasoningEnd,
+    /// A line that starts an edit inside notes or a comment, where that is taken for a draft.
+    Draft,
     /// A fence opens. Only the first `depth` of those that were open stay so.
     FenceStart {
         fence: Fence,
@@ -38,7 +40,7 @@ pub(in crate::format) enum Kind {
     /// The headers and message of a commit, whose diff follows.
     Commit,
     Edit(Parsed),
-    /// JSON that has an edit's fields, but may be meant as something else.
+    /// Prose that may be meant as an edit.
     Aside(Aside, Range<usize>),
     /// It looks like part of an edit, but no format took it. The text says what to do.
     Suspect(&'static str),
@@ -63,6 +65,19 @@ impl Parsed {
         }
     }
 
+    /// The path of each edit, and the text that it must find there if that is at hand.
+    pub fn targets(&self) -> Vec<(&str, Option<&[u8]>)> {
+        let edits = match self {
+            Self::Section(section) => return vec![(section.path(), None)],
+            Self::Json(_, converted) => &converted.request.edits,
+            _ => self.fallible_edits(),
+        };
+        Vec::from_iter(edits.iter().map(|edit| match edit {
+            Edit::Replace(edit) if edit.whole_lines => (&*edit.path, Some(&*edit.old)),
+            _ => (edit.path(), None),
+        }))
+    }
+
     /// The edits that a model wrote for a tool. A diff may be git's own, and the canonical request
     /// is the way to write any text at all.
     pub fn fallible_edits(&self) -> &[Edit] {
@@ -84,10 +99,12 @@ impl Parsed {
 }
 
 pub(in crate::format) enum Aside {
-    /// It is no valid edit. That refuses the reply, unless its edits are in a format of lines.
+    /// JSON that is no valid edit. That refuses the reply, unless its edits are in a format of lines.
     Invalid(ToolError),
-    /// It stands inside a sentence or a listing.
+    /// A JSON edit inside a sentence or a listing.
     Quoted { ends_line: bool },
+    /// A line of `diff -r` that names a file without its change.
+    LeftOut,
 }
 
 /// A line between the last edit and the cursor, which may name the next edit's file.
@@ -145,6 +162,8 @@ pub(in crate::format) struct State {
     pub reasoning: Option<(usize, &'static str)>,
     /// Where the last patch's `cd` led, while the same script may be going on.
     pub folder: Option<String>,
+    /// The line and the folder of the last `cd` in an earlier fence, which may still hold.
+    pub earlier_folder: Option<(usize, String)>,
 }
 
 /// All that a format may look at.

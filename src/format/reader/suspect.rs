@@ -4,6 +4,7 @@
 //! in a listing, must not count.
 
 use super::fences::Fence;
+use super::foreign;
 use super::span::Context;
 use crate::Format;
 use crate::format::input::{contains, is_one_of, margin_of};
@@ -14,9 +15,9 @@ use crate::format::{blocks, call, diff, json};
 const MAX_LINE: usize = 4096;
 const NOT_UNIFIED: &str =
     "this looks like a diff, but not like a unified one; send it as `diff -u` prints it";
-const UNREADABLE_CALL: &str = "this tag belongs to a tool call that cannot be read; send \
+pub(super) const UNREADABLE_CALL: &str = "this tag belongs to a tool call that cannot be read; send \
                                SEARCH/REPLACE blocks, or the call's arguments as JSON";
-const NOT_JSON: &str = "this looks like an edit's arguments, but is not JSON; send them as one \
+pub(super) const NOT_JSON: &str = "this looks like an edit's arguments, but is not JSON; send them as one \
                         JSON object, with double quotes";
 pub(super) const IN_NO_HUNK: &str = "this change is in no hunk; put `--- a/path`, `+++ b/path` and \
                                      an `@@` line above it, or leave it out if it only illustrates";
@@ -30,14 +31,16 @@ pub(super) fn advice(context: &Context<'_>) -> Option<&'static str> {
         return None;
     }
     let line = context.rest[..context.rest.len().min(MAX_LINE)].trim_ascii_end();
-    let checks: [(Format, Check); 7] = [
+    let checks: [(Format, Check); 9] = [
         (Format::Blocks, block_marker),
         (Format::Blocks, tool_tag),
+        (Format::Blocks, foreign::action_tag),
         (Format::Patch, patch_marker),
         (Format::Diff, diff_line),
         (Format::Diff, other_diff),
         (Format::Call, call_field),
         (Format::Call, function_call),
+        (Format::Call, foreign::yaml_field),
     ];
     let mut checks = checks.into_iter().filter(|(format, _)| context.reads(*format));
     checks.find_map(|(_, check)| check(context, line))
