@@ -4,7 +4,7 @@ use super::context::{FileOptions, Report};
 use super::document::Document;
 use super::encoding::charset_for;
 use super::refusal::{binary, unknown_encoding};
-use super::{apply, commit, numbered};
+use super::{apply, commit, numbered, terminated};
 use crate::error::refuse;
 use crate::text::charset::Charset;
 use crate::text::lines::{LF, Lines};
@@ -47,14 +47,19 @@ pub(crate) fn cut(
     Ok((lines, remove(document, &unguarded(options), range)?))
 }
 
-/// Inserts what [`cut`] has returned, in this file's encoding and with its line ends.
+/// Inserts what [`cut`] has returned, in this file's encoding and with its line ends. Without
+/// a line to go `before`, it goes to the end.
 pub(crate) fn paste(
     document: &mut Document,
     options: &FileOptions<'_>,
-    before: usize,
+    before: Option<usize>,
     lines: &[u8],
 ) -> Result<Report> {
-    apply(document, &unguarded(options), &Edit::insert("", before, lines))
+    let edit = match before {
+        Some(before) => Edit::insert("", before, lines),
+        None => Edit::append("", terminated(Lines::at_lf(lines), b"", true)),
+    };
+    apply(document, &unguarded(options), &edit)
 }
 
 /// The guards are for text that a model wrote, and these lines were in a file already.

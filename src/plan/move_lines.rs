@@ -33,9 +33,13 @@ impl Planner<'_> {
             move_lines::cut(&mut draft.document, options, range)
         })?;
         if is_new {
+            self.made_by_moves.insert(destination.path.clone());
             self.add_file(destination, &terminated(Lines::at_lf(&lines), b"", true))?;
             return Ok(vec![(source.path, cut)]);
         }
+        // As the request found it, a new file has only one place, where moves follow one another.
+        let before = Some(before)
+            .filter(|&line| line != 1 || !self.made_by_moves.contains(&destination.path));
         let pasted = self.change(&destination, |draft, options| {
             move_lines::paste(&mut draft.document, options, before, &lines)
         })?;

@@ -38,6 +38,8 @@ pub(crate) struct Planner<'a> {
     pub(super) emptied_folders: BTreeSet<TreePath>,
     /// How many bytes its binary patches have made.
     pub(super) inflated: u64,
+    /// The files that `move_lines` has made.
+    pub(super) made_by_moves: BTreeSet<TreePath>,
     named_encoding: Option<&'static Encoding>,
 }
 
@@ -67,6 +69,7 @@ impl<'a> Planner<'a> {
             warnings,
             emptied_folders,
             inflated: 0,
+            made_by_moves: BTreeSet::new(),
             named_encoding,
         })
     }

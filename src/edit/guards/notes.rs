@@ -9,7 +9,11 @@ const CLIP_MARKS: [&str; 2] = ["...[truncated]", "... [truncated]"];
 const ELLIPSES: [&str; 2] = ["...", "…"];
 
 /// How comments open and close. Longer openers come before their own prefixes.
-const COMMENT_MARKS: [(&str, &str); 11] = [
+const COMMENT_MARKS: [(&str, &str); 15] = [
+    ("<%--", "--%>"),
+    ("<%#", "%>"),
+    ("{{!--", "--}}"),
+    ("REM ", ""),
     ("{/*", "*/}"),
     ("/*", "*/"),
     ("<!--", "-->"),
@@ -33,6 +37,15 @@ pub(super) fn placeholder_in(line: &[u8], file_type: FileType) -> Option<&[u8]> 
     whole.or_else(|| inline_placeholder(line)).map(str::as_bytes)
 }
 
+/// Whether `line` is only an ellipsis in a comment or in brackets, or a vertical one.
+pub(super) fn is_wordless(line: &[u8]) -> bool {
+    let Some(line) = str::from_utf8(line).ok().filter(|_| line.len() <= 16) else { return false };
+    let mut marks = COMMENT_MARKS.iter().chain(&[("[", "]"), ("(", ")")]);
+    let inside = marks.find_map(|(open, close)| line.strip_prefix(open)?.strip_suffix(close));
+    inside.is_some_and(|it| ELLIPSES.contains(&it.trim_matches([' ', '[', ']'])))
+        || inside.unwrap_or(line).trim_matches([' ', '.']) == "⋮"
+}
+
 /// Finds a placeholder beside code, as in `fn run() { /* ... existing code ... */ }`.
 fn inline_placeholder(line: &str) -> Option<&str> {
     let is_elided = |text: &str| ELLIPSES.iter().any(|dots| text.contains(dots));
@@ -47,13 +60,15 @@ fn inline_placeholder(line: &str) -> Option<&str> {
         // After a statement, `// existing code` is more often a label than a stand-in.
         let is_all_of_a_body = code.trim_end().ends_with(['{', '[', '(', '>']) && end < rest.len();
         let note = &rest[..end];
-        let stands_in = !is_quoted && (is_all_of_a_body || is_elided(note));
+        let stands_in =
+            !is_quoted && (is_all_of_a_body || is_elided(note) || ELLIPSES.contains(&code.trim()));
         (stands_in && is_placeholder(note, false)).then_some(note)
     })
 }
 
 fn is_placeholder(line: &str, is_markdown: bool) -> bool {
-    let is_sentence = line.starts_with(|c: char| c.is_ascii_alphanumeric());
+    let is_sentence =
+        line.starts_with(|c: char| c.is_ascii_alphanumeric()) && !line.starts_with("REM ");
     if is_sentence && !(line.contains("est of ") && line.len() <= 80) {
         return false;
     }
@@ -64,7 +79,7 @@ fn is_placeholder(line: &str, is_markdown: bool) -> bool {
     let is_comment = comment.is_some() && !(is_markdown && line.starts_with('#'));
     // Markdown may quote it, list it or stress it.
     let unquoted = || ["> ", "- ", "* "].iter().find_map(|mark| line.strip_prefix(mark));
-    let text = comment.or_else(unquoted).unwrap_or(line).trim_matches(['*', '_']);
+    let text = comment.or_else(unquoted).unwrap_or(line).trim_matches(['*', '_', '=', '@', ' ']);
     let inside = text.trim_start_matches(['(', '[', '<', '（', '【']);
     let inside = inside.trim_end_matches([')', ']', '>', '）', '】']);
     let is_bracketed = !text.starts_with(inside) && !text.ends_with(inside);
@@ -150,6 +165,22 @@ mod tests {
             "// il resto del codice rimane invariato",
             "# Rest des Codes bleibt unverändert",
             "// остальной код без изменений",
+            "# решта коду без змін",
+            "# geri kalan kod aynı",
+            "# phần còn lại giữ nguyên",
+            "# kode lainnya tetap sama",
+            "# باقي الكود كما هو",
+            "# बाकी कोड वही रहेगा",
+            "# （中间代码省略）",
+            "...  # rest unchanged",
+            "# omitted for brevity",
+            "# Keep all other methods as they are",
+            "# === existing code ===",
+            "{/* Rest of your JSX */}",
+            "[Content truncated due to length]",
+            "[Continue with the existing content]",
+            "<%# rest unchanged %>",
+            "REM rest of the script unchanged",
         ] {
             assert!(is_found(line), "{line}");
         }

@@ -32,33 +32,35 @@ enum Role {
     Unknown,
 }
 
-/// In English, Spanish, Portuguese, French, Italian, German, Dutch, Polish, Russian,
-/// Chinese, Japanese and Korean.
+/// In English, Spanish, Portuguese, French, Italian, German, Dutch, Polish, Russian, Ukrainian,
+/// Turkish, Arabic, Hindi, Indonesian, Vietnamese, Chinese, Japanese and Korean.
 const VOCABULARY: [(Role, &str); 11] = [
     (
         Role::Rest,
         "rest remainder resto restante restantes reste restliche restlicher restlichen übrige \
          übriger übrigen reszta pozostały остальной остальная остальное остальные остальных 其余 其餘 剩余 剩餘 \
-         剩下 残り 나머지",
+         剩下 残り 나머지 решта kalan kalanı باقي بقية बाकी शेष sisa còn",
     ),
     (
         Role::Existing,
         "existing remaining existente existentes existant existants esistente bestehender \
          bestehende vorhandener vorhandene bestaande istniejący существующий существующие 现有 現有 原有 已有 其他 \
-         其它 既存 기존",
+         其它 既存 기존 існуючий mevcut",
     ),
     (
         Role::Other,
         "previous original other others earlier everything anterior anteriores demás otros otras \
          outros outras demais précédent autres precedente altri vorheriger andere anderen \
-         weitere предыдущий другие 之前 原来 原 前面 后面 后续 以下 以上 下面 その他 他 以降 이전 이하",
+         weitere предыдущий другие 之前 原来 原 前面 后面 后续 以下 以上 下面 その他 他 以降 이전 이하 \
+         中间 інший інші diğer lainnya khác",
     ),
     (
         Role::Unchanged,
         "unchanged unmodified unaltered untouched same intact igual iguales iguais mismo mesmo \
          inalterado inalterada inalterados inchangé inchangée inchangés inchangées identique \
          invariato invariata invariati uguale unverändert gleich ongewijzigd hetzelfde прежним неизменным 不变 不變 \
-         相同 同上 原样 未修改 未改变 不动 変更なし 変更無し そのまま 同じ 同様 동일 그대로",
+         相同 同上 原样 未修改 未改变 不动 変更なし 変更無し そのまま 同じ 同様 동일 그대로 \
+         aynı değişmedi वही अपरिवर्तित sama",
     ),
     (
         Role::Omitted,
@@ -70,12 +72,13 @@ const VOCABULARY: [(Role, &str); 11] = [
         "code implementation implementations logic file content contents código codigo archivo \
          contenido implementación lógica arquivo conteúdo implementação fichier contenu \
          implémentation codice contenuto codes datei inhalt implementierung kod kodu pliku код кода файла \
-         реализация 代码 代碼 程式碼 内容 內容 实现 逻辑 文件 コード 実装 処理 ファイル 코드 내용 구현 로직",
+         реализация 代码 代碼 程式碼 内容 內容 实现 逻辑 文件 コード 実装 処理 ファイル 코드 내용 구현 로직 \
+         html jsx коду kodun الكود कोड kode mã",
     ),
     (
         Role::Item,
-        "article chapters columns data document elements endpoints entries form handlers html \
-         items keys links jsx list markup page paragraphs parts readme rows rules steps table \
+        "article chapters columns data document elements endpoints entries form handlers \
+         items keys links list markup page paragraphs parts readme rows rules steps table \
          template text documento texto elementos dokument dokuments документа 文档 ドキュメント 문서",
     ),
     (Role::Of, "of"),
@@ -96,17 +99,24 @@ const VOCABULARY: [(Role, &str); 11] = [
          der die das ist bleibt bleiben funktion funktionen methoden klasse van het blijft pozostaje \
          часть остается остаётся остаются методы функции \
          的 保持 维持 部分 方法 函数 类 都 均 与 和 已 了 配置 の は も と です します メソッド 関数 \
-         는 은 의 과 와 함 합니다 됨 부분 메서드 함수 유지",
+         는 은 의 과 와 함 합니다 됨 부분 메서드 함수 유지 \
+         due length with geri रहेगा है tetap phần lại",
     ),
 ];
 
 /// Several words that together mean "unchanged".
-const IDIOMS: [&str; 18] = [
+const IDIOMS: [&str; 24] = [
     "no changes",
     "no change",
     "not changed",
     "as before",
     "as is",
+    "as it is",
+    "as they are",
+    "без змін",
+    "كما هو",
+    "giữ nguyên",
+    "tidak berubah",
     "sin cambios",
     "sin modificar",
     "no cambia",
@@ -154,6 +164,7 @@ pub(super) fn says_left_out(text: &str, marking: Marking) -> bool {
         _ if points && states && names_code => 1,
         Marking::Brackets if states || has(&[Existing]) || (has(&[Rest]) && has(&[Of])) => 0,
         _ if states && (points || names_code) => 0,
+        _ if roles.iter().filter(|&&role| role == Omitted).count() > 1 => 0,
         _ if has(&[Here]) && (points || has(&[Omitted])) => 0,
         _ if (has(&[Rest]) && has(&[Of])) || (names_code && has(&[Rest, Existing])) => 0,
         _ => return false,

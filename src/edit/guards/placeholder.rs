@@ -6,7 +6,7 @@ use std::ops::Range;
 use memchr::memmem;
 
 use super::Change;
-use super::notes::{MAX_BYTES, placeholder_in};
+use super::notes::{MAX_BYTES, is_wordless, placeholder_in};
 use crate::error::refuse;
 use crate::text::clip;
 use crate::text::file_type::FileType;
@@ -17,6 +17,8 @@ use crate::{Advice, Result};
 const MARGIN: usize = 512;
 /// A code sample that loses this many lines to a placeholder was cut short, not rewritten.
 const LOST_SAMPLE_LINES: usize = 5;
+/// A comment such as `// ...` stands in for code if the text gets this many lines shorter.
+const LOST_TO_AN_ELLIPSIS: usize = 3;
 
 /// Refuses if `changes` add a placeholder that `file` does not have, while they lose lines of it.
 pub(super) fn check<'a>(
@@ -33,6 +35,10 @@ pub(super) fn check<'a>(
     if lost.is_empty() {
         return Ok(());
     }
+    let count = |text| bodies(text).filter(|line| !line.is_empty()).count();
+    let before: usize = changes.clone().map(|change| count(&file.bytes[change.range])).sum();
+    let after: usize = changes.clone().map(|change| count(change.new)).sum();
+    let shrinks = before >= after + LOST_TO_AN_ELLIPSIS;
     let is_markdown = file_type == FileType::Markdown;
     let (result, added) = changed_text(file, changes, is_markdown);
     let result = Lines::new(&result);
@@ -56,7 +62,11 @@ pub(super) fn check<'a>(
                 let mut neighbours = above.into_iter().chain(below);
                 loses_a_sample && neighbours.any(|line| old_samples.contains(line.body()))
             };
+            let is_whole_line = || lines.get(index).is_some_and(|line| line.body() == piece.body());
             placeholder_in(piece.body(), file_type)
+                .or_else(|| {
+                    Some(piece.body()).filter(|it| shrinks && is_wordless(it) && is_whole_line())
+                })
                 .filter(|_| !in_sample[index] || cuts_a_sample())
                 .filter(|note| seen.insert(*note) && memmem::find(file.bytes, note).is_none())
         };
@@ -75,8 +85,11 @@ pub(super) fn check<'a>(
 
 /// Whether [`check`] would have to look at the file.
 pub(super) fn may_be_in(new: &[u8], file_type: FileType) -> bool {
-    bodies(new)
-        .any(|line| is_bare_ellipsis(line, file_type) || placeholder_in(line, file_type).is_some())
+    bodies(new).any(|line| {
+        is_bare_ellipsis(line, file_type)
+            || is_wordless(line)
+            || placeholder_in(line, file_type).is_some()
+    })
 }
 
 fn bodies(text: &[u8]) -> impl Iterator<Item = &[u8]> {

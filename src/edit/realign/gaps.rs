@@ -94,6 +94,13 @@ fn pieces<'a>(edit: &LineEdit<'a>) -> Option<Vec<Piece<'a>>> {
     if old.len() == 1 || old.len() != new.len() {
         return None;
     }
+    // A gap's lines stay as they are, so they cannot follow it into another block.
+    let depths = |lines: &[Line<'_>]| {
+        Vec::from_iter(lines.iter().filter(|line| is_gap(line)).map(|gap| columns(gap.indent())))
+    };
+    if depths(&edit.old) != depths(&edit.new) {
+        return None;
+    }
     let last = old.len() - 1;
     let mut gaps = edit.old.iter().copied().filter(is_gap);
     let mut pieces = Vec::new();

@@ -1,8 +1,12 @@
 //! The refusal of an old text that is not there, with the passage that it most likely meant.
 
+use std::cmp;
 use std::ops::Range;
 
+use memchr::memmem;
+
 use super::with_preview;
+use crate::diff::between_common_ends;
 use crate::edit::context::EditContext;
 use crate::error::Suggestion;
 use crate::locate::indent::{Pair, Reindent};
@@ -41,8 +45,20 @@ impl<'a> Miss<'a> {
         let (text, query) = (context.text, query.without_numbered_lines());
         let anywhere =
             || (window != text.all()).then(|| nearest::find(text, text.all(), query.old()));
-        let passage = nearest::find(text, window.clone(), query.old()).or_else(|| anywhere()?);
-        let applied = only_place_of_new(context, query, window.clone())
+        let place_of_new = only_place_of_new(context, query, window.clone());
+        // A reply that is sent again misses with every edit, and a search of the whole file is slow.
+        let at_new = || {
+            let new = place_of_new.as_ref().filter(|_| has_no_rival(text, query))?;
+            nearest::find(
+                text,
+                text.line_start(new.start)..text.forward(new.end - 1, 1),
+                query.old(),
+            )
+        };
+        let passage = at_new()
+            .or_else(|| nearest::find(text, window.clone(), query.old()))
+            .or_else(|| anywhere()?);
+        let applied = place_of_new
             .or_else(|| new_in_other_layout(context, query, passage.as_ref()?))
             .filter(|applied| window.contains(&applied.start));
         Self { context, query, passage, applied }
@@ -114,10 +130,25 @@ fn advice(context: &EditContext<'_>, nearest: Option<&Nearest>, has_suggestion: 
     format!("the nearest passage is at {lines} ({difference}); if that is the place, {retry}")
 }
 
+/// Whether no place but that of the new text can be meant: a telling start or end that both texts
+/// share is there alone, and the longest line that the edit removes is nowhere.
+fn has_no_rival(text: Lines<'_>, query: &Query<'_>) -> bool {
+    let (old, new) = (query.old(), query.new_text());
+    let changed = between_common_ends(old, new).old;
+    let shared = cmp::max_by_key(&old[..changed.start], &old[changed.end..], |part| part.len());
+    let shared = shared.trim_ascii();
+    let removed =
+        Lines::new(old).iter().filter(|it| it.start < changed.end && changed.start < it.end());
+    let removed = removed.map(|line| line.body()).max_by_key(|line| line.len());
+    shared.len() >= TELLING_LENGTH
+        && memmem::find_iter(text.bytes, shared).take(2).count() == 1
+        && removed.is_none_or(|line| memmem::find(text.bytes, line).is_none())
+}
+
 fn is_telling(query: &Query<'_>) -> bool {
     let new = query.new_text();
     String::from_utf8_lossy(new).chars().nth(TELLING_LENGTH - 1).is_some()
-        && memchr::memmem::find(query.old(), new).is_none()
+        && memmem::find(query.old(), new).is_none()
 }
 
 /// Where the new text is in `window`, if it is there once and that can hardly be chance.

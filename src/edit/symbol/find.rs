@@ -15,12 +15,19 @@ pub(super) fn definition<'o>(
     name: &str,
     new: &str,
 ) -> Result<&'o Definition> {
-    let matched = |it| Some((it, outline.matches(it, name)?));
-    let mut found = Vec::from_iter(outline.definitions.iter().filter_map(matched));
+    let all_called = |name: &str| {
+        let matched = |it| Some((it, outline.matches(it, name)?));
+        Vec::from_iter(outline.definitions.iter().filter_map(matched))
+    };
+    let (mut found, plain) = (all_called(name), plain_name(name));
+    if found.is_empty() {
+        found = all_called(&plain);
+        found.retain(|(it, _)| it.kind != SymbolKind::Section);
+    }
     // A function and a method may share a name. If `new` is a method, the function is not meant.
     let is_method = ["(self", "(cls", "(&self", "(&mut self", "(mut self"].iter().any(|receiver| {
         new.find(receiver).is_some_and(|at| {
-            new[..at].ends_with(name)
+            new[..at].ends_with(&plain)
                 && !new[at + receiver.len()..].starts_with(char::is_alphanumeric)
         })
     });
@@ -33,6 +40,33 @@ pub(super) fn definition<'o>(
         [] => Err(missing(context, outline, name)),
         [(only, _)] => Ok(only),
         _ => Err(ambiguous(context, outline, name, &found)),
+    }
+}
+
+/// `name` without what code puts around it, as in `def clear`, `clear()` or `Cart<T>::clear`.
+fn plain_name(mut name: &str) -> String {
+    const KEYWORDS: &str =
+        "async class const def enum export fn function interface pub struct trait type";
+    while let Some((_, rest)) =
+        name.split_once(' ').filter(|(word, _)| KEYWORDS.split(' ').any(|known| known == *word))
+    {
+        name = rest;
+    }
+    let name = name.strip_suffix("()").unwrap_or(name);
+    let Some((owner, (inside, member))) =
+        name.split_once('<').and_then(|(owner, rest)| Some((owner, rest.rsplit_once('>')?)))
+    else {
+        return name.to_owned();
+    };
+    match inside.split_once(" as ") {
+        Some((kind, implemented)) if owner.is_empty() => {
+            format!("impl {implemented} for {kind}{member}")
+        }
+        // `Cart<u8>` may have an `impl` of its own, whereas one letter is only a parameter.
+        _ if inside.split(',').all(|it| it.trim().trim_start_matches('\'').len() == 1) => {
+            format!("{owner}{member}")
+        }
+        _ => name.to_owned(),
     }
 }
 
