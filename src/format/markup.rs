@@ -31,7 +31,8 @@ pub(super) enum Element {
 const ELEMENTS: [(&str, Element); 8] = [
     ("think thinking thought reasoning scratchpad seed:think", Element::Reasoning),
     (
-        "analysis draft reflection thoughts thought_process scratch_pad inner_monologue",
+        "analysis code_analysis draft inner_monologue reflection scratch_pad thought_process \
+         thoughts",
         Element::Notes,
     ),
     ("source sourcecode pre code codeblock", Element::Fence),

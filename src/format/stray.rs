@@ -105,7 +105,7 @@ fn has_signed_lines(edit: &Replace) -> bool {
     let file_type = FileType::of(&edit.path);
     // The first line may go on from the middle of one, and a string may hold anything.
     let mut in_string = false;
-    (file_type.is_code() || file_type == FileType::Config)
+    (file_type.is_code() || file_type == FileType::Config || edit.path.ends_with(".json"))
         && lines(new).enumerate().any(|(index, line)| {
             // Objective-C starts a class's methods so.
             let is_stray = is_added(line) && !line.starts_with(b"+ (") && !in_string;

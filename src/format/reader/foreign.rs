@@ -2,6 +2,7 @@
 //!
 //! Real configuration looks much the same, so a listing of a file and an example do not count.
 
+use super::fences::Fence;
 use super::span::{Context, Role};
 use super::suspect::{NOT_JSON, UNREADABLE_CALL};
 use crate::format::input::{contains, is_one_of};
@@ -26,30 +27,39 @@ pub(super) fn action_tag(context: &Context<'_>, line: &[u8]) -> Option<&'static 
     const WORDS: &str = "action append artifact change create delete edit insert modify move \
                          remove rename replace save update write";
     let tag = Tag::at_start(line).filter(|tag| !tag.is_closing && tag.known().is_none())?;
-    let path = str::from_utf8(tag.path_attribute()?).ok()?;
     let name = tag.name.to_ascii_lowercase();
-    let acts = WORDS.split(' ').any(|word| contains(&name, word))
-        && (label::is_file(path) || !path.starts_with('/'));
+    let acts = match tag.path_attribute().and_then(|path| str::from_utf8(path).ok()) {
+        Some(path) => {
+            WORDS.split(' ').any(|word| contains(&name, word))
+                && (label::is_file(path) || !path.starts_with('/'))
+        }
+        // A `<content>` below a `<path>`. In a tag that is known, it is judged as a listing.
+        None => {
+            is_one_of(name, "content contents new_content")
+                && context.state.above.last().is_some_and(|above| above.role == Role::Label)
+                && context.state.fences.innermost().is_none_or(Fence::is_run)
+        }
+    };
     (acts && !is_illustration(context, "html") && !holds_an_edit(context, tag, line))
         .then_some(UNREADABLE_CALL)
 }
 
-/// Whether an edit, or a fence that will be judged by itself, starts soon after `tag` and inside it.
+/// Whether an edit starts soon after `tag` and inside it, or else a listing right after it.
 fn holds_an_edit(context: &Context<'_>, tag: Tag<'_>, line: &[u8]) -> bool {
     let closer = format!("</{}", String::from_utf8_lossy(tag.name));
     let below = context.input.lines_from(context.line + 1).take(MAX_DISTANCE);
     let lines = below.map(|line| (line, context.input.trimmed(line)));
     let after = (context.line, line[tag.source.len()..].trim_ascii());
     let inside = std::iter::once(after).chain(lines).filter(|(_, rest)| !rest.is_empty());
-    let starts_edit = |(line, rest): (usize, &[u8])| {
-        let rest = &context.input.text[context.input.range_of(rest)];
+    let is_fenced = context.state.fences.innermost_run().is_some();
+    let starts_edit = |(index, (line, rest)): (usize, (usize, &[u8]))| match rest[0] {
         // JSON there is the text of a file.
-        !matches!(rest[0], b'{' | b'[')
-            && (Run::at_start(rest).is_some() && context.state.fences.innermost_run().is_none()
-                || table::opening(&Context { line, rest, ..*context }).is_some())
+        b'{' | b'[' => false,
+        _ if Run::at_start(rest).is_some() => index == 0 && !is_fenced,
+        _ => table::opening(&Context { line, rest, ..*context }).is_some(),
     };
     !tag.attributes.ends_with(b"/")
-        && inside.take_while(|(_, rest)| !contains(rest, &closer)).any(starts_edit)
+        && inside.take_while(|(_, rest)| !contains(rest, &closer)).enumerate().any(starts_edit)
 }
 
 /// What a line of a YAML mapping gives of an edit.
@@ -72,7 +82,8 @@ fn field(line: &[u8]) -> Option<Field> {
         let is_in_project = !value.starts_with('/') || key == b"file_path";
         (is_in_project && label::is_file(value)).then_some(Field::Path)
     } else {
-        let keys = "content contents file_text new_content new_str new_string new_text old search";
+        let keys =
+            "code content contents file_text new_content new_str new_string new_text old search";
         is_one_of(key, keys).then_some(Field::Text)
     }
 }

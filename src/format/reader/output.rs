@@ -12,7 +12,8 @@ use crate::{Edit, Format, Request, Result, ToolError};
 
 /// The most listings and quotations that get a warning each.
 const MAX_REMARKS: usize = 20;
-const DRAFT: &str = "the edit inside this comment or tag is taken for a draft and not applied; if it is meant, send it outside";
+const DRAFT: &str = "the edit inside this comment or tag is taken for a draft and not applied; \
+                     if it is meant, send it outside";
 
 #[derive(Clone, Debug, Default)]
 pub(super) struct Output {
@@ -114,7 +115,8 @@ impl Output {
         for line in
             std::mem::take(&mut self.left_out).into_iter().filter(|_| found == Some(Format::Diff))
         {
-            let remark = "the diff names this file but holds no change for it, so it was left as it is; `diff -ruN` includes such files";
+            let remark = "the diff names this file but holds no change for it, so it was left as \
+                          it is; `diff -ruN` includes such files";
             self.warn(line, remark);
         }
         Ok(self.request)
