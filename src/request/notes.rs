@@ -30,7 +30,7 @@ pub(crate) enum Evidence {
     File { path: String, besides: Option<String> },
     /// The file at `path` has this line, indentation aside.
     Line { path: String, text: Vec<u8> },
-    /// `path` could as well start in `folder`: it has a file there, or is new and fits there no worse.
+    /// `path` could start in `folder`: it has a file there, or is new and fits there as well.
     StartIn { folder: String, path: String },
 }
 

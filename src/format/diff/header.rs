@@ -111,7 +111,7 @@ impl Section {
         }
     }
 
-    /// Refuses `side`, the name on the `+++` or else the `---` line, if git's lines name another file.
+    /// Refuses `side`, the name after `+++` or else `---`, if git's lines name another file.
     fn check_git_names(&self, input: &Input<'_>, side: &str) -> Result<()> {
         let Some(both) = input.trimmed(self.first_line).strip_prefix(b"diff --git ") else {
             return Ok(());

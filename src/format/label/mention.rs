@@ -102,8 +102,8 @@ pub(super) fn only_mention(line: &str) -> Option<Mention<'_>> {
 /// Whether `line` names `path` only to compare with it, or to say that it stays as it is.
 pub(super) fn is_set_aside(line: &str, path: &str) -> bool {
     const BEFORE: &str = "unlike|like|as in|as with|same as|as we did|as i did|as done|\
-        similar to|similarly to|analogous to|in contrast to|in contrast with|compared to|compared with|\
-        as opposed to|instead of|rather than|not|apart from|besides|except|in addition to|mirroring|\
+        similar to|similarly to|analogous to|in contrast to|in contrast with|compared to|\
+        compared with|as opposed to|instead of|rather than|not|apart from|besides|except|in addition to|mirroring|\
         to match|consistent with|based on|see|called by|called from|imported by|used by|\
         without touching|without changing|t touch|not touch|t change|not change|t edit|not edit";
     const AFTER: &str = "is fine|is done|is unchanged|is untouched|stays|remains|needs no|alone|\

@@ -12,7 +12,7 @@ use crate::format::{label, table};
 /// How many lines may lie between the two fields of a YAML edit, or between a tag and its edit.
 const MAX_DISTANCE: usize = 40;
 
-/// Whether the cursor is in a fence that shows a named file, an example or other code than `languages`.
+/// Whether the cursor's fence shows a named file, an example, or code in none of `languages`.
 fn is_illustration(context: &Context<'_>, languages: &str) -> bool {
     let Some((_, _, fence)) = context.state.fences.innermost_run() else { return false };
     let above = context.state.above.get(..=fence.place).filter(|_| fence.edit.is_none());

@@ -99,7 +99,7 @@ impl Parsed {
 }
 
 pub(in crate::format) enum Aside {
-    /// JSON that is no valid edit. That refuses the reply, unless its edits are in a format of lines.
+    /// JSON that is no valid edit. It refuses a reply, unless that has a format of lines.
     Invalid(ToolError),
     /// A JSON edit inside a sentence or a listing.
     Quoted { ends_line: bool },
