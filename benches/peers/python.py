@@ -7,8 +7,9 @@ import time
 from collections.abc import Callable
 from pathlib import Path
 
-import gixedit
 import mpatch
+
+import gixedit
 
 ROUNDS = 301
 # A real file of about 49 KB, with a number in the middle that each edit raises.

@@ -85,6 +85,14 @@ pub(crate) fn map_balanced<T: Sync, U: Send, W: FnMut(&T) -> U>(
     results.into_iter().map(|(_, result)| result).collect()
 }
 
+/// Runs `other` on a thread while the caller's runs `own`.
+pub(crate) fn join<A, B: Send>(own: impl FnOnce() -> A, other: impl Fn() -> B + Sync) -> (A, B) {
+    std::thread::scope(|scope| {
+        let thread = std::thread::Builder::new().spawn_scoped(scope, &other);
+        (own(), thread.map_or_else(|_| other(), joined))
+    })
+}
+
 fn joined<T>(thread: std::thread::ScopedJoinHandle<'_, T>) -> T {
     thread.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic))
 }

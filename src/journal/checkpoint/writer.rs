@@ -33,13 +33,13 @@ fn new_number() -> u64 {
 }
 
 impl Journal<'_> {
-    /// The newest manifest, less the versions that a new checkpoint must not rely on: those that
+    /// The `stored` manifest, less the versions that a new checkpoint must not rely on: those that
     /// are gone, those in mostly dead packs, and those for which `is_misplaced` says so.
     pub fn reusable_manifest(
         &self,
+        mut stored: Stored,
         is_misplaced: impl Fn(Option<&str>, &Version) -> bool,
     ) -> Stored {
-        let mut stored = self.newest_manifest();
         let packs = self.reusable_packs(&stored.manifest);
         for item in stored.manifest.folders.values_mut().flatten() {
             let Node::File(version) = &mut item.node else { continue };

@@ -21,6 +21,7 @@ use crate::journal::Journal;
 use crate::journal::checkpoint::{Manifest, Node, Omission, Place, Version, Writer};
 use crate::monitor::Monitor;
 use crate::path::{TreePath, some_of};
+use crate::sys::threads::join;
 use crate::tree::Blob;
 use crate::{Checkpoint, OperationKind, Reason, Result, ToolError};
 use scan::Scan;
@@ -31,11 +32,11 @@ impl Journaled {
             refuse!(Protected, "this is a bare repository, which has no files; {TargetABranch}");
         }
         let mut guard = self.write_guard(monitor)?;
-        let (record, tracked) =
-            (self.settings.record(OperationKind::Checkpoint, label), self.tracked());
+        let record = self.settings.record(OperationKind::Checkpoint, label);
+        let (newest, tracked) = join(|| guard.journal.newest_manifest(), || self.tracked());
         let (id, head) = (record.id.clone(), tracked.as_ref().and_then(Tracked::head));
         // Git may prune what `HEAD` no longer has, and what it now has need not be kept here.
-        let previous = guard.journal.reusable_manifest(|then, version| {
+        let previous = guard.journal.reusable_manifest(newest, |then, version| {
             let is_committed = || tracked.as_ref().is_some_and(|it| it.is_committed(&version.id));
             then != head.as_deref() && (version.place == Place::Git) != is_committed()
         });
