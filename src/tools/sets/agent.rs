@@ -20,6 +20,7 @@ symbol: new replaces a whole definition, such as Cart.clear, or a Markdown secti
 move_lines: moves start to end above line before of the file to.
 replace_in_files: renames across the files that match glob.
 cell: edits a notebook cell, named by id or index. insert adds below it, or first if it is empty.
+resolve: takes a side of the merge conflict at line.
 write: makes or replaces a file. move, delete: a file or a folder.
 All line numbers of a call mean the files as they are just before it. The result shows the \
         changed lines with their new numbers.",
@@ -54,7 +55,7 @@ pub const WORDS: Words = &[
 ];
 
 /// The ops that the schema shows, each with its fields. A `#` marks a number, and a `?` a flag.
-const OPS: [(&str, &str); 10] = [
+const OPS: [(&str, &str); 11] = [
     ("replace", "path old new ?replace_all"),
     ("lines", "path #start #end expect_first expect_last new"),
     ("insert", "path #before new"),
@@ -62,6 +63,7 @@ const OPS: [(&str, &str); 10] = [
     ("move_lines", "path #start #end to #before"),
     ("replace_in_files", "glob old new ?word ?regex"),
     ("cell", "path cell mode new"),
+    ("resolve", "path take #line"),
     ("write", "path content"),
     ("move", "path to"),
     ("delete", "path ?recursive"),
@@ -91,6 +93,9 @@ fn edit_schema() -> Value {
                 _ if field == "mode" => {
                     (field, json!({"type": "string", "enum": ["replace", "insert", "delete"]}))
                 }
+                _ if field == "take" => {
+                    (field, json!({"type": "string", "enum": ["ours", "theirs", "both"]}))
+                }
                 _ => (field, json!({"type": "string"})),
             };
             required.extend((!field.starts_with('?')).then_some(name));
@@ -103,13 +108,21 @@ fn edit_schema() -> Value {
 }
 
 fn edit(session: &mut Session, mut arguments: Arguments) -> Result<Output> {
-    let edits = arguments.get_mut("edits").and_then(Value::as_array_mut).into_iter().flatten();
-    for fields in edits.filter_map(Value::as_object_mut) {
-        fields.retain(|name, value| !value.is_null() && (name != "cell" || value != ""));
+    match arguments.get_mut("edits").and_then(Value::as_array_mut) {
+        Some(edits) => edits.iter_mut().filter_map(Value::as_object_mut).for_each(mend),
+        None => mend(&mut arguments),
     }
     let json = serde_json::to_vec(&arguments).map_err(|error| ToolError::wrap(&error))?;
     drop(arguments);
     session.edit(Parser::new().parse(json)?)
+}
+
+/// Drops the fields of one edit that only fill the schema, and supplies an `op` that is plain.
+fn mend(fields: &mut Arguments) {
+    fields.retain(|name, value| !value.is_null() && (name != "cell" || value != ""));
+    if ["path", "old", "new"].iter().all(|name| fields.contains_key(*name)) {
+        fields.entry("op").or_insert("replace".into());
+    }
 }
 
 fn undo(session: &mut Session, arguments: Arguments) -> Result<Output> {

@@ -81,7 +81,14 @@ fn run(session: &mut Session, arguments: Arguments) -> Result<Output> {
             Edit::insert(call.path, before, if text.is_empty() { "\n".into() } else { text })
         }
     };
-    session.edit(edit.into())
+    // The engine's words for this count the line below the text, and the tool the one above it.
+    session.edit(edit.into()).map_err(|error| match error.details().total_lines {
+        Some(total) if error.reason() == Reason::OutOfRange => {
+            let message = format!("`insert_line` must be from 0 to {total}, the file's last line");
+            error.recast(Reason::OutOfRange, message)
+        }
+        _ => error,
+    })
 }
 
 fn needed<T>(value: Option<T>, name: &str) -> Result<T> {

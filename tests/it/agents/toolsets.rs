@@ -92,7 +92,11 @@ fn every_schema_is_short_and_plain() {
 #[test]
 fn each_op_of_the_agents_schema_works_with_all_its_fields_filled_in() {
     let notebook = r#"{"cells": [], "metadata": {}, "nbformat": 4, "nbformat_minor": 4}"#;
-    let files = [("f.py", "def f():\n    pass\nx = 1\n"), ("n.ipynb", notebook)];
+    let files = [
+        ("f.py", "def f():\n    pass\nx = 1\n"),
+        ("n.ipynb", notebook),
+        ("c", "<<<<<<<\n=======\n>>>>>>>\n"),
+    ];
     let tools = Model::new("agent", &[]).session.tools();
     let schema = &tools.iter().find(|tool| tool.name == "edit").unwrap().input_schema;
     for op in schema["properties"]["edits"]["items"]["anyOf"].as_array().unwrap() {
@@ -100,12 +104,14 @@ fn each_op_of_the_agents_schema_works_with_all_its_fields_filled_in() {
         let value = |field: &str| match field {
             "op" => name.clone(),
             "path" if name == "cell" => json!("n.ipynb"),
+            "path" if name == "resolve" => json!("c"),
+            "take" => json!("both"),
             "to" if name == "move" => json!("g.py"),
             "path" | "glob" | "to" => json!("f.py"),
             "old" | "expect_first" | "expect_last" => json!("x = 1"),
             "new" | "content" => json!("def f():\n    return 2\n"),
             "start" | "end" => json!(3),
-            "before" => json!(1),
+            "before" | "line" => json!(1),
             "symbol" => json!("f"),
             "cell" => json!(""),
             "mode" => json!("insert"),
@@ -132,7 +138,8 @@ fn the_agents_edit_takes_other_tools_calls_but_no_force() {
     let create = json!({"edits": [{"op": "create", "path": "f", "content": ""}], "force": true});
     model.refused("edit", create.clone(), Reason::Denied);
     model.refused("apply_patch", json!({"input": create.to_string()}), Reason::Denied);
-    assert_eq!(model.scratch.read("f"), "A\nB\nB\n");
+    model.done("edit", json!({"path": "f", "old": "A", "new": "C"}));
+    assert_eq!(model.scratch.read("f"), "C\nB\nB\n");
 }
 
 #[test]
@@ -262,6 +269,12 @@ fn the_text_editor_works_as_its_models_expect() {
     assert_eq!([model.scratch.read("d/f"), model.scratch.read("other")], ["a\nb\n", "y\n"]);
     model.refused(EDITOR, json!({"command": "undo_edit", "path": "d/f"}), Reason::NoOperation);
     model.refused(EDITOR, json!({"command": "create", "path": "d/f"}), Reason::Malformed);
+    let far = json!({"command": "insert", "path": "d/f", "insert_line": 9, "insert_text": "x"});
+    assert!(
+        model
+            .refused(EDITOR, far, Reason::OutOfRange)
+            .contains("`insert_line` must be from 0 to 2")
+    );
 }
 
 #[test]
