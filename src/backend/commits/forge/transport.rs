@@ -112,6 +112,7 @@ fn roots_in(file: PathBuf) -> Result<RootCerts> {
 }
 
 /// Whether HTTPS can be used on this processor.
+#[cfg(feature = "git")]
 pub(crate) fn has_tls() -> bool {
     crypto_provider().is_some()
 }
