@@ -68,6 +68,15 @@ async def use_queries(tools: Tools) -> None:
     await tools.refused("diff", "no_ref", revision="nowhere")
 
 
+async def use_checkpoints(tools: Tools) -> None:
+    checkpoint = await tools.done("checkpoint")
+    await tools.refused("checkpoint", "malformed", verbose=True)
+    Path("a.py").write_text("a mess")
+    await tools.done("rewind", id=checkpoint["id"])
+    await tools.refused("rewind", "no_operation", id="0123456789abcdef")
+    assert Path("a.py").read_text() == "x = 3\n"
+
+
 async def use_git(tools: Tools) -> None:
     await tools.done("git_new_branch", branch_name="work")
     await tools.refused("git_new_branch", "exists", branch_name="work")
@@ -101,6 +110,7 @@ async def main(gixedit: str, handshake: str) -> None:
         tools = Tools(client, schemas)
         await use_files(tools)
         await use_queries(tools)
+        await use_checkpoints(tools)
         await use_git(tools)
         await use_reservations(tools)
     assert not tools.untried, tools.untried
