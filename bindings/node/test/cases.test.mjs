@@ -40,7 +40,7 @@ const cases = fs
 /** @param {any} spec */
 function content(spec) {
   if (typeof spec.hex === "string") return Buffer.from(spec.hex, "hex");
-  const value = spec.text ?? spec;
+  const value = typeof spec.text === "string" ? spec.text : spec;
   return Buffer.from(typeof value === "string" ? value : JSON.stringify(value));
 }
 

@@ -41,7 +41,7 @@ CASES = [
 def content(spec: Any) -> bytes:
     if isinstance(spec, dict) and "hex" in spec:
         return bytes.fromhex(spec["hex"])
-    text = spec.get("text", spec) if isinstance(spec, dict) else spec
+    text = spec["text"] if isinstance(spec, dict) and isinstance(spec.get("text"), str) else spec
     return (text if isinstance(text, str) else json.dumps(text, ensure_ascii=False)).encode()
 
 
