@@ -47,8 +47,7 @@ impl Workspace<'_> {
             self.admit(path.as_bstr())?;
             let object = self.store_file(path.as_bstr())?;
             if let Some((sparse, object)) = sparse.as_ref().zip(object)
-                && self.index.positions(&path).is_empty()
-                && self.trees.at(self.tree, &path)?.is_none()
+                && self.is_new(path.as_bstr())?
                 && !sparse.includes(path.as_bstr(), object)
             {
                 let message =
@@ -163,15 +162,17 @@ impl Workspace<'_> {
         object: Option<Object>,
         ignored: &mut Ignored<'_>,
     ) -> Result<()> {
-        let is_new = object.is_some()
-            && self.index.positions(path).is_empty()
-            && self.trees.at(self.tree, path)?.is_none();
-        if is_new && ignored.covers(path, false)? {
+        if object.is_some() && self.is_new(path)? && ignored.covers(path, false)? {
             let message =
                 format!("git ignores {path}, so it is not committed; `git add -f` it first");
             return Err(ToolError::new(Reason::Protected, message).with_path(path.to_string()));
         }
         Ok(())
+    }
+
+    /// Whether neither the index nor `HEAD` has `path`.
+    fn is_new(&self, path: &BStr) -> Result<bool> {
+        Ok(self.index.positions(path).is_empty() && self.trees.at(self.tree, path)?.is_none())
     }
 
     /// Stores the commit, unless it would change nothing. Also gives what it changes.
