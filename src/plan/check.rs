@@ -2,7 +2,7 @@
 
 use super::PlannedFile;
 use crate::error::refuse;
-use crate::syntax::{Fault, Language, Source, excerpt, parsable};
+use crate::syntax::{Fault, Language, Source, parsable};
 use crate::text::charset::Charset;
 use crate::{Check, Reason, Result};
 
@@ -62,8 +62,7 @@ fn examine(file: &PlannedFile, language: Language) -> Result<()> {
     let earlier = file.old_bytes().map(|old| file.old_charset().decode(old));
     let (text, earlier) = (parsable(&text), earlier.as_deref().map(parsable));
     let source = Source { language, path: &file.path, text: &text, earlier: earlier.as_deref() };
-    let excerpt = source.earlier.and_then(|old| excerpt::of(language, old, &text));
-    if excerpt.is_some_and(|text| Source { text: &text, ..source }.check().is_ok()) {
+    if source.excerpt_parses() {
         return Ok(());
     }
     let Err(fault) = source.check() else { return Ok(()) };

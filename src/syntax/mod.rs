@@ -2,7 +2,7 @@
 
 #![cfg_attr(not(feature = "syntax"), allow(dead_code))]
 
-pub(crate) mod excerpt;
+mod excerpt;
 mod fault;
 mod outline;
 #[cfg(feature = "syntax")]
@@ -75,6 +75,8 @@ pub(crate) struct Source<'a> {
 enum Goal {
     /// Only to find a fault, so the outline is left empty.
     Check,
+    /// The same in a part of a file, which must suit any dialect that the rest may have.
+    Excerpt,
     Outline,
 }
 

@@ -123,7 +123,7 @@ fn a_binary_patch_gives_the_version_that_it_names() {
 #[test]
 #[cfg(feature = "syntax")]
 fn an_excerpt_is_judged_as_the_whole_file_is() {
-    let rounds = std::env::var("GIXEDIT_EXCERPT_ROUNDS").map_or(150, |it| it.parse().unwrap());
+    let rounds = std::env::var("GIXEDIT_EXCERPT_ROUNDS").map_or(450, |it| it.parse().unwrap());
     on_random_bytes("excerpts", rounds, crate::properties::excerpts::check);
 }
 

@@ -3,6 +3,7 @@
 use std::ops::Range;
 
 use super::Elision;
+use super::blocks::Blocks;
 use crate::text::is_word_byte;
 
 const STAND_IN: &str = "fn f() {}\n";
@@ -12,82 +13,59 @@ const STARTS: [&str; 16] = [
     "pub(", "static ", "struct ", "trait ", "use ",
 ];
 
-/// The file, or what is between a pair of brackets.
-struct Group {
-    start: usize,
-    is_block: bool,
-    /// The starts of items: the last that is clear of the change above it, and the first below it.
-    above: Option<usize>,
-    below: Option<usize>,
-}
-
-impl Group {
-    fn new(start: usize, is_block: bool) -> Self {
-        Self { start, is_block, above: None, below: None }
+/// The bytes at which a bracket, a comment or a literal can start, or an item end.
+const MARKS: [bool; 256] = {
+    let (mut table, mut marks) = ([false; 256], b"{}()[];/\"'".as_slice());
+    while let [mark, rest @ ..] = marks {
+        (table[*mark as usize], marks) = (true, rest);
     }
-
-    /// Takes note of an item, if one starts with `rest`, which is at `at`.
-    fn note(&mut self, at: usize, rest: &[u8], change: &Range<usize>) {
-        let word = || STARTS.iter().find(|word| rest.starts_with(word.as_bytes()));
-        if at > change.end {
-            self.below = self.below.or_else(|| word().map(|_| at));
-        } else if word().is_some_and(|word| at + word.len() < change.start) {
-            self.above = Some(at);
-        }
-    }
-
-    /// Its runs above and below the change, if it ends at `end` and holds all of that.
-    fn runs(
-        self,
-        end: usize,
-        change: &Range<usize>,
-    ) -> impl Iterator<Item = Elision<'static>> + use<> {
-        let holds_it = self.is_block && self.start <= change.start && change.end <= end;
-        let ranges = [self.start..self.above.unwrap_or(self.start), self.below.unwrap_or(end)..end];
-        let ranges = holds_it.then_some(ranges).into_iter().flatten();
-        ranges.map(|range| Elision { range, indent: "", stand_in: STAND_IN })
-    }
-}
+    table
+};
 
 /// Two runs for each block that holds all of `change`. They may be empty. `None` if in doubt.
 pub(super) fn elisions(text: &str, change: Range<usize>) -> Option<Vec<Elision<'_>>> {
     if text.starts_with("#!") && !text.starts_with("#![") {
         return None;
     }
-    let (bytes, mut at, mut follows_item) = (text.as_bytes(), 0, false);
-    let (mut group, mut outer, mut runs) = (Group::new(0, true), Vec::new(), Vec::new());
-    while let Some(&byte) = bytes.get(at) {
+    let (bytes, mut at, mut blocks) = (text.as_bytes(), 0, Blocks::new(change, STAND_IN));
+    while let Some(skipped) = bytes.get(at..)?.iter().position(|&byte| MARKS[usize::from(byte)]) {
+        at += skipped;
         let rest = &bytes[at..];
-        if byte.is_ascii_whitespace() {
-            at += rest.iter().take_while(|byte| byte.is_ascii_whitespace()).count();
-            continue;
-        } else if follows_item {
-            group.note(at, rest, &change);
-        }
-        let len = match rest {
-            _ if is_word_byte(byte) => word_len(rest)?,
-            [b'/', b'/' | b'*', b'/' | b'*' | b'!', ..] => comment_len(rest)?,
-            // A comment that is no documentation does not count as a token.
-            [b'/', b'/' | b'*', ..] => {
-                at += comment_len(rest)?;
-                continue;
-            }
-            [b'"', ..] => string_len(rest)?,
+        at += match rest {
+            [b'/', b'/' | b'*', ..] => comment_len(rest)?,
+            [b'"', ..] => string_len(&bytes[..at], rest)?,
             [b'\'', ..] => quote_len(text.get(at..)?)?,
-            [b'{' | b'(' | b'[', ..] => {
-                outer.push(std::mem::replace(&mut group, Group::new(at + 1, byte == b'{')));
+            [opener @ (b'{' | b'(' | b'['), ..] => {
+                blocks.open(at + 1, *opener == b'{');
                 1
             }
             [b'}' | b')' | b']', ..] => {
-                runs.extend(std::mem::replace(&mut group, outer.pop()?).runs(at, &change));
+                blocks.close(at);
                 1
             }
             _ => 1,
         };
-        (at, follows_item) = (at + len, matches!(byte, b';' | b'}'));
+        if matches!(rest[0], b';' | b'}') {
+            at = next_token(bytes, at)?;
+            if let Some(word) = STARTS.iter().find(|word| bytes[at..].starts_with(word.as_bytes()))
+            {
+                blocks.item(at..at + word.len());
+            }
+        }
     }
-    runs.extend(group.runs(text.len(), &change));
-    outer.is_empty().then_some(runs)
+    blocks.finish(text.len())
+}
+
+/// Passes over blanks, and over comments that are no documentation.
+fn next_token(bytes: &[u8], mut at: usize) -> Option<usize> {
+    loop {
+        at = bytes.len() - bytes[at..].trim_ascii_start().len();
+        match &bytes[at..] {
+            [b'/', b'/' | b'*', b'/' | b'*' | b'!', ..] => return Some(at),
+            comment @ [b'/', b'/' | b'*', ..] => at += comment_len(comment)?,
+            _ => return Some(at),
+        }
+    }
 }
 
 fn comment_len(text: &[u8]) -> Option<usize> {
@@ -105,7 +83,14 @@ fn comment_len(text: &[u8]) -> Option<usize> {
     Some(at)
 }
 
-fn string_len(text: &[u8]) -> Option<usize> {
+/// A string from its first quote on. What is `before` that tells whether it is raw.
+fn string_len(before: &[u8], text: &[u8]) -> Option<usize> {
+    let hashes = before.iter().rev().take_while(|&&byte| byte == b'#').count();
+    let (before, hashes) = before.split_at(before.len() - hashes);
+    if matches!(before.rsplit(|&byte| !is_word_byte(byte)).next()?, b"r" | b"br" | b"cr") {
+        let end = [b"\"", hashes].concat();
+        return Some(1 + memchr::memmem::find(&text[1..], &end)? + end.len());
+    }
     let mut at = 1;
     loop {
         at += memchr::memchr2(b'"', b'\\', text.get(at..)?)?;
@@ -124,15 +109,4 @@ fn quote_len(text: &str) -> Option<usize> {
         (only, Some('\'')) => 2 + only.len_utf8(),
         _ => 1,
     })
-}
-
-/// A word, with the raw string that it may begin.
-fn word_len(text: &[u8]) -> Option<usize> {
-    let (word, rest) = text.split_at(text.iter().take_while(|&&byte| is_word_byte(byte)).count());
-    let hashes = rest.iter().take_while(|&&byte| byte == b'#').count();
-    if rest.get(hashes) != Some(&b'"') || !matches!(word, b"r" | b"br" | b"cr") {
-        return Some(word.len());
-    }
-    let end = [b"\"", &rest[..hashes]].concat();
-    Some(word.len() + 2 * end.len() + memchr::memmem::find(&rest[end.len()..], &end)?)
 }

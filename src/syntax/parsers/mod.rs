@@ -5,7 +5,7 @@ mod json;
 mod markdown;
 mod python;
 mod rust;
-mod script;
+pub(super) mod script;
 mod stack;
 mod yaml;
 
@@ -13,7 +13,7 @@ use std::panic::{AssertUnwindSafe, catch_unwind};
 
 use super::{Fault, Goal, Language, Outline, Source};
 
-type Parsed<T = ()> = Result<T, Fault>;
+pub(super) type Parsed<T = ()> = Result<T, Fault>;
 
 impl Source<'_> {
     pub(super) fn parse(self, goal: Goal) -> Parsed<Outline> {

@@ -83,9 +83,81 @@ def two():
 def three(): pass
 "##;
 
+/// It is valid as JavaScript, and as TypeScript with or without JSX.
+const SCRIPT: &str = r##"import { a }
+from "a";
+const r = /[}/];/g, q = a / 2;
+export function one(x) {
+  const t = `${x({})};
+  const no }`;
+  if (x) { y(); }
+  else z();
+  do {}
+  while (x);
+  switch (x) {
+    case 1:
+      f();
+      g();
+    default: {
+      h();
+      i();
+    }
+  }
+  // }
+  let o = { k() {} }
+  return o
+}
+export class C extends D {
+  static n = 1;
+  async a() {
+    await b;
+    try {}
+    catch {}
+    c(() => {
+      d();
+      e("};");
+    });
+  }
+  b() {}
+  #c = {}
+  get d() { return 1; }
+}
+export const { u,
+  v } = w;
+export default function* () {
+  yield 1;
+  yield 2;
+}
+"##;
+
+const ELEMENTS: &str = "function View() {
+  const a = 1;
+  return <p b={() => {
+    c();
+    d();
+  }}>it's {a};
+  const e</p>;
+}
+await 1;
+";
+
+const TYPES: &str = "interface I<T> {
+  a: { b: T };
+  c(): void;
+  d: 1;
+}
+namespace N {
+  export type A = <T>(x: T) => {};
+  function f(): void;
+  function f(x?: I<1>): void {}
+  enum E { A, B }
+}
+";
+
 /// What a change may insert, between bars.
 const WORDS: &str = "|\n|    | |\t|{|}|(|)|;|,|:|\"|'|\"\"\"|\\|#|//|/*|*/|r#\"|pub |fn f() {}|#[a]|#![a]|///|\
-    } impl X {|let x = 1;|x|@d\n|def f():\n|else:\n|if a:\n|pass\n|f'{|\r";
+    } impl X {|let x = 1;|x|@d\n|def f():\n|else:\n|if a:\n|pass\n|f'{|\r|\
+    `|${|/|<p>|</p>|export |one|u|await |return;|import.meta;|else |class K |case 2:|@flow|=>";
 
 fn parses(path: &str, old: Option<&str>, new: &str) -> bool {
     let mut request = Request::from(Edit::write(path, new));
@@ -98,10 +170,17 @@ fn parses(path: &str, old: Option<&str>, new: &str) -> bool {
 
 pub fn check(data: &[u8]) {
     let (mut choices, words) = (Choices(data), Vec::from_iter(WORDS.split('|')));
-    let (path, text) = choices.pick(&[("f.rs", RUST), ("f.py", PYTHON)]);
-    assert!(parses(path, None, text));
+    let (path, parts) = choices.pick(&[
+        ("f.rs", [RUST, "", ""]),
+        ("f.py", [PYTHON, "", ""]),
+        ("f.js", [SCRIPT, ELEMENTS, ""]),
+        ("f.cjs", [SCRIPT, "return;\n", ""]),
+        ("f.ts", [SCRIPT, TYPES, ""]),
+        ("f.tsx", [SCRIPT, ELEMENTS, "type T = {};\n"]),
+    ]);
     // It goes on from each change that still parses.
-    let mut old = text.to_owned();
+    let mut old = parts.concat();
+    assert!(parses(path, None, &old));
     for _ in 0..8 {
         let mut place = || (choices.below(256) * 256 + choices.below(256)) % (old.len() + 1);
         let (mut start, source) = (place(), place());

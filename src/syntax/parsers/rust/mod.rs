@@ -36,7 +36,7 @@ fn parse_code(text: &str, goal: Goal, stack: Stack) -> Parsed<Outline> {
         Fault::At(if is_at_end { text.len() } else { start_of(error.span()) }, error.to_string())
     };
     match goal {
-        Goal::Check => syn::parse2::<syn::File>(tokens).map(|_| Outline::default()),
+        Goal::Check | Goal::Excerpt => syn::parse2::<syn::File>(tokens).map(|_| Outline::default()),
         Goal::Outline => items::outline(text, tokens),
     }
     .map_err(fault)

@@ -6,6 +6,7 @@
 
 use std::ops::Range;
 
+use memchr::memmem;
 use oxc_span::SourceType;
 
 use crate::syntax::parsers::depth::{Depth, MAX_DEPTH, TooDeep};
@@ -67,7 +68,7 @@ struct Statement {
     has_cast: bool,
 }
 
-pub(super) struct Scanner<'a> {
+pub(in crate::syntax) struct Scanner<'a> {
     pub bytes: &'a [u8],
     pub at: usize,
     pub kind: SourceType,
@@ -76,8 +77,8 @@ pub(super) struct Scanner<'a> {
     depth: Depth,
     expect: Expect,
     /// The token before, and whether a line has ended since.
-    last: &'a [u8],
-    is_on_new_line: bool,
+    pub last: &'a [u8],
+    pub is_on_new_line: bool,
     /// What comes after the parentheses that the token before may lead to.
     after_parentheses: Expect,
     /// Where the first guess was made.
@@ -87,32 +88,9 @@ pub(super) struct Scanner<'a> {
 }
 
 pub(super) fn measure(text: &str, kind: SourceType) -> Parsed<Measured> {
-    let bytes = text.as_bytes();
-    let mut scanner = Scanner {
-        bytes,
-        at: if text.starts_with("#!") { line_end(bytes, 0) } else { 0 },
-        kind,
-        outer: Vec::new(),
-        frame: Frame::default(),
-        depth: Depth::default(),
-        expect: Expect::Operand,
-        last: b"",
-        is_on_new_line: true,
-        after_parentheses: Expect::Operator,
-        // These end a line too, which the scanner does not know.
-        guessed_at: text.find(['\u{2028}', '\u{2029}']).unwrap_or(text.len()),
-        most_doublings: 0,
-        strings: Vec::new(),
-    };
-    while scanner.at < bytes.len() {
-        let start = scanner.at;
-        let scanned = match scanner.frame.mode {
-            Mode::Code => scanner.code(),
-            Mode::Template => scanner.template(),
-            Mode::OpeningTag | Mode::ClosingTag => scanner.tag(),
-            Mode::Children => scanner.children(),
-        };
-        scanned.or_else(|limit| limit.at(start))?;
+    let mut scanner = Scanner::new(text, kind);
+    while scanner.has_next() {
+        scanner.next()?;
     }
     if scanner.most_doublings > MAX_DOUBLINGS {
         return Err(Fault::Unchecked("its type arguments are nested too deeply"));
@@ -133,17 +111,80 @@ fn at_worst(text: &str) -> u64 {
     tokens.map(cost).sum()
 }
 
-/// Whether `word` is among the `words` that spaces separate.
-fn is_among(word: &[u8], words: &str) -> bool {
-    words.as_bytes().split(|&byte| byte == b' ').any(|known| known == word)
+/// Whether `word` can go on with a statement that looks complete.
+#[rustfmt::skip]
+pub(in crate::syntax) fn goes_on(word: &[u8]) -> bool {
+    matches!(word, b"as" | b"catch" | b"else" | b"extends" | b"finally" | b"implements" | b"in"
+        | b"instanceof" | b"is" | b"of" | b"satisfies" | b"while")
+}
+
+/// Whether a statement can go on after `word`, though a line ends there.
+#[rustfmt::skip]
+fn leads_on(word: &[u8]) -> bool {
+    matches!(word, b"abstract" | b"as" | b"asserts" | b"async" | b"class" | b"const" | b"declare"
+        | b"enum" | b"export" | b"function" | b"implements" | b"import" | b"infer" | b"interface"
+        | b"is" | b"keyof" | b"let" | b"module" | b"namespace" | b"readonly" | b"satisfies"
+        | b"type" | b"unique" | b"using" | b"var")
 }
 
 /// The length of the name, keyword or number that `bytes` start with.
-pub(super) fn word_len(bytes: &[u8]) -> usize {
+pub(in crate::syntax) fn word_len(bytes: &[u8]) -> usize {
     bytes.iter().take_while(|&&byte| is_in_word(byte) || byte == b'$' || byte == b'#').count()
 }
 
 impl<'a> Scanner<'a> {
+    pub fn new(text: &'a str, kind: SourceType) -> Self {
+        let bytes = text.as_bytes();
+        // These end a line too, which the scanner does not know.
+        let odd_ends = ["\u{2028}", "\u{2029}"].map(|end| memmem::find(bytes, end.as_bytes()));
+        Self {
+            bytes,
+            at: if text.starts_with("#!") { line_end(bytes, 0) } else { 0 },
+            kind,
+            outer: Vec::new(),
+            frame: Frame::default(),
+            depth: Depth::default(),
+            expect: Expect::Operand,
+            last: b"",
+            is_on_new_line: true,
+            after_parentheses: Expect::Operator,
+            guessed_at: odd_ends.into_iter().flatten().min().unwrap_or(text.len()),
+            most_doublings: 0,
+            strings: Vec::new(),
+        }
+    }
+
+    /// Moves to the next token, and says whether there is one.
+    pub fn has_next(&mut self) -> bool {
+        while self.is_in_code() && self.skip_trivia() {}
+        self.at < self.bytes.len()
+    }
+
+    /// Moves past the token that [`has_next`](Self::has_next) found.
+    pub fn next(&mut self) -> Parsed {
+        let start = self.at;
+        let scanned = match self.frame.mode {
+            Mode::Code => self.code(),
+            Mode::Template => self.template(),
+            Mode::OpeningTag | Mode::ClosingTag => self.tag(),
+            Mode::Children => self.children(),
+        };
+        scanned.or_else(|limit| limit.at(start))
+    }
+
+    /// How many brackets, templates and elements are open.
+    pub fn level(&self) -> usize {
+        self.outer.len()
+    }
+
+    pub fn is_in_code(&self) -> bool {
+        self.frame.mode == Mode::Code
+    }
+
+    pub fn has_guessed(&self) -> bool {
+        self.guessed_at < self.bytes.len()
+    }
+
     pub fn rest(&self) -> &'a [u8] {
         self.bytes.get(self.at..).unwrap_or_default()
     }
@@ -153,7 +194,7 @@ impl<'a> Scanner<'a> {
     }
 
     /// Moves past an opener of `len` bytes. `then` is what comes after its closer.
-    pub fn open(&mut self, len: usize, mode: Mode, then: Expect) -> Result<(), TooDeep> {
+    pub(super) fn open(&mut self, len: usize, mode: Mode, then: Expect) -> Result<(), TooDeep> {
         let doublings = self.frame.doublings + usize::from(self.frame.statement.angles > 0);
         self.most_doublings = self.most_doublings.max(doublings);
         let inner = Frame { mode, then, doublings, statement: Statement::default() };
@@ -166,7 +207,7 @@ impl<'a> Scanner<'a> {
     }
 
     /// Moves past a closer of `len` bytes.
-    pub fn close(&mut self, len: usize) {
+    pub(super) fn close(&mut self, len: usize) {
         self.pass(len, self.frame.then);
         self.depth.close();
         if let Some(outer) = self.outer.pop() {
@@ -174,12 +215,12 @@ impl<'a> Scanner<'a> {
         }
     }
 
-    pub fn mode(&mut self) -> &mut Mode {
+    pub(super) fn mode(&mut self) -> &mut Mode {
         &mut self.frame.mode
     }
 
     /// Moves past a token of `len` bytes.
-    pub fn pass(&mut self, len: usize, expect: Expect) {
+    pub(super) fn pass(&mut self, len: usize, expect: Expect) {
         self.last = &self.rest()[..len.min(self.rest().len())];
         self.at += len;
         (self.expect, self.after_parentheses) = (expect, Expect::Operator);
@@ -196,7 +237,11 @@ impl<'a> Scanner<'a> {
     /// Moves past a space or a comment, if one is next.
     pub fn skip_trivia(&mut self) -> bool {
         let end = match self.rest() {
-            [b'\t'..=b'\r' | b' ', ..] => self.at + 1,
+            [b'\n' | b'\r', ..] => self.at + 1,
+            [b'\t'..=b'\r' | b' ', rest @ ..] => {
+                self.at += 1 + rest.iter().take_while(|&&byte| byte == b' ').count();
+                return true;
+            }
             [b'/', b'/' | b'*', ..] => {
                 after_comment(self.bytes, self.at).unwrap_or(self.bytes.len())
             }
@@ -224,9 +269,6 @@ impl<'a> Scanner<'a> {
     }
 
     fn code(&mut self) -> Result<(), TooDeep> {
-        if self.skip_trivia() {
-            return Ok(());
-        }
         let rest = self.rest();
         let word = &rest[..word_len(rest)];
         if self.ends_statement(word) {
@@ -260,17 +302,12 @@ impl<'a> Scanner<'a> {
 
     /// Whether the statement has ended before the next token, which is `word` if that is one.
     fn ends_statement(&self, word: &[u8]) -> bool {
-        let goes_on =
-            "as catch else extends finally implements in instanceof is of satisfies while";
-        let leads_on = "abstract as asserts async class const declare enum export function \
-            implements import infer interface is keyof let module namespace readonly satisfies \
-            type unique using var";
         let is_implied = || {
             (self.is_on_new_line && self.expect == Expect::Operator)
-                && !(self.frame.statement.has_decorator || is_among(self.last, leads_on))
+                && !(self.frame.statement.has_decorator || leads_on(self.last))
         };
         (self.last == b";" || (!word.is_empty() && (self.last == b"}" || is_implied())))
-            && !is_among(word, goes_on)
+            && !goes_on(word)
     }
 
     fn word(&mut self, word: &'a [u8]) -> Result<(), TooDeep> {
@@ -297,7 +334,7 @@ impl<'a> Scanner<'a> {
         // What comes before these is still open at the next comma.
         statement.has_comma &= !matches!(word, b"class" | b"else" | b"while");
         let is_keyword = expect != Expect::Operator || after_parentheses != Expect::Operator;
-        let follows_word = word_len(self.last) > 0;
+        let follows_word = self.last.get(..1).is_some_and(|first| word_len(first) > 0);
         self.pass(word.len(), expect);
         self.after_parentheses = after_parentheses;
         if is_keyword || follows_word { self.depth.link(OPERATOR) } else { Ok(()) }
