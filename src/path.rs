@@ -32,13 +32,13 @@ impl TryFrom<String> for TreePath {
 impl TreePath {
     /// Reads a path that has no `.`, `..` or empty names.
     pub fn parse(path: &str) -> Result<Self> {
-        path.split('/').try_fold(Self::default(), |folder, name| folder.join(name))
+        path.split('/').try_for_each(check_name).map(|()| Self(path.to_owned()))
     }
 
     /// The entry called `name` in this folder.
     pub fn join(&self, name: &str) -> Result<Self> {
         check_name(name)?;
-        Ok(Self(if self.is_root() { name.to_owned() } else { format!("{self}/{name}") }))
+        Ok(Self(if self.is_root() { name.to_owned() } else { [&self.0, "/", name].concat() }))
     }
 
     /// The file `name` in the state folder, wherever that is. No request can spell such a path.
@@ -62,7 +62,7 @@ impl TreePath {
     /// `rest`, taken as starting at this folder.
     pub fn then(&self, rest: &Self) -> Self {
         let slash = if self.is_root() || rest.is_root() { "" } else { "/" };
-        Self(format!("{self}{slash}{rest}"))
+        Self([&self.0, slash, &rest.0].concat())
     }
 
     /// This path as seen from `folder`, if it is inside that.
@@ -129,7 +129,7 @@ pub(crate) fn some_of(paths: &[impl fmt::Display]) -> String {
 
 /// Refuses a name that no file may have, and one that some file system reads as a guarded folder.
 fn check_name(name: &str) -> Result<()> {
-    if matches!(name, "" | "." | "..") || name.contains(['\0', '/']) {
+    if matches!(name, "" | "." | "..") || memchr::memchr2(0, b'/', name.as_bytes()).is_some() {
         refuse!(Malformed, "{name:?} is not a file name");
     }
     if name.split('\\').any(is_guarded) {
@@ -148,6 +148,9 @@ fn check_name(name: &str) -> Result<()> {
 /// NTFS drops trailing dots, spaces and stream names and has short names; HFS+ drops some
 /// invisible characters. The tree may reach such a system later, so all spellings count everywhere.
 pub(crate) fn is_guarded(name: &str) -> bool {
+    if name.starts_with(|first: char| first.is_ascii() && !matches!(first, '.' | 'g' | 'G')) {
+        return false;
+    }
     let ignored_by_hfs = |c: &char| {
         matches!(c, '\u{200c}'..='\u{200f}' | '\u{202a}'..='\u{202e}')
             || matches!(c, '\u{206a}'..='\u{206f}' | '\u{feff}')

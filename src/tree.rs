@@ -24,6 +24,12 @@ pub(crate) trait Tree {
         Ok(Box::new(Cursor::new(Arc::unwrap_or_clone(self.read(path, limits)?.bytes))))
     }
 
+    /// Reads many files, where that is quicker than one by one. A path gives `None` unless it is a
+    /// readable file with just that spelling. Their folders are known to be folders.
+    fn read_many(&self, _paths: &[TreePath], _limits: &Limits) -> Vec<Option<Blob>> {
+        Vec::new()
+    }
+
     /// The same tree, if several threads can use it at once.
     fn shared(&self) -> Option<&(dyn Tree + Sync)> {
         None

@@ -29,12 +29,22 @@ impl Journal<'_> {
     /// Appends `record` as ready, with `files`, whose paths start at `root` of the work tree.
     pub fn append_ready(
         &mut self,
-        mut record: Record,
+        record: Record,
         files: &[PlannedFile],
         root: &TreePath,
     ) -> Result<()> {
+        let files = self.store_undo_data(files, root)?;
+        self.append(Entry::Ready(Record { files, ..record }))
+    }
+
+    /// Stores what undoing `files` needs, and gives their part of the record.
+    pub fn store_undo_data(
+        &mut self,
+        files: &[PlannedFile],
+        root: &TreePath,
+    ) -> Result<Vec<FileRecord>> {
         let (number, content, start) = self.content_file().map_err(|error| self.failure(error))?;
-        let mut bytes = Vec::new();
+        let (mut bytes, mut records) = (Vec::new(), Vec::with_capacity(files.len()));
         for file in files {
             let mut piece = |write: &dyn Fn(&mut Vec<u8>)| {
                 let from = bytes.len();
@@ -67,7 +77,7 @@ impl Journal<'_> {
             let state = |id: Option<_>, size: usize, mode: Option<_>| {
                 Some(State { id: id?, size: size as u64, mode: mode? })
             };
-            record.files.push(FileRecord {
+            records.push(FileRecord {
                 before: state(
                     summary.before,
                     file.old().len(),
@@ -87,8 +97,7 @@ impl Journal<'_> {
                 previous,
             });
         }
-        self.store_content(&*content, start, &bytes)?;
-        self.append(Entry::Ready(record))
+        self.store_content(&*content, start, &bytes).map(|()| records)
     }
 
     /// Appends an operation that writes no file, as its `files` were changed by another program.
@@ -188,12 +197,7 @@ impl Journal<'_> {
     fn keep_old_version(&mut self, file: &PlannedFile, path: &TreePath) -> Result<Kept> {
         let Some(id) = file.old_id() else { return Ok(Kept::Apart) };
         let is_destroyed = file.mode.is_none();
-        let name = copy_name(if is_destroyed { DESTROYED } else { VERSION }, path, id.as_str());
         if !is_destroyed {
-            let is_small = file.old().len() <= MAX_INLINE_COPY;
-            if !is_small && self.has_copy(&name, file.old().len()).map_err(|e| self.failure(e))? {
-                return Ok(Kept::Apart);
-            }
             let intact_from =
                 self.files.as_ref().map_or(0, |files| files.index.summary.dropped_before);
             let offset = self
@@ -207,11 +211,14 @@ impl Journal<'_> {
             if let Some((offset, result)) = offset.zip(result).filter(|(_, r)| r.depth < MAX_DEPTH)
             {
                 return Ok(Kept::After(offset, result.depth + 1));
-            } else if is_small {
+            } else if file.old().len() <= MAX_INLINE_COPY {
                 return Ok(Kept::Inline);
             }
         }
-        self.write_file(&name, file.old()).map_err(|error| self.failure(error))?;
+        let name = copy_name(if is_destroyed { DESTROYED } else { VERSION }, path, id.as_str());
+        if is_destroyed || !self.has_copy(&name, file.old().len()).map_err(|e| self.failure(e))? {
+            self.write_file(&name, file.old()).map_err(|error| self.failure(error))?;
+        }
         Ok(Kept::Apart)
     }
 }

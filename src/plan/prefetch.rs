@@ -2,10 +2,9 @@
 
 use std::collections::BTreeSet;
 
-use super::map_tree;
 use super::overlay::Overlay;
 use crate::path::TreePath;
-use crate::tree::Kind;
+use crate::tree::{Entry, Kind};
 use crate::{Edit, Limits};
 
 /// Fewer files are not worth a thread.
@@ -36,20 +35,10 @@ impl Overlay<'_> {
         });
         let limits = self.policy.limits;
         let limits = Limits { file_bytes: limits.file_bytes.min(MAX_BYTES), ..limits };
-        let read = map_tree(
-            self.tree,
-            &paths,
-            || false,
-            || (),
-            |tree, (), path| {
-                let entry = tree.entry(path).ok()??;
-                let is_plain = entry.kind == Kind::File && entry.name == path.name();
-                Some((entry, is_plain.then(|| tree.read(path, &limits).ok())??))
-            },
-        );
-        for (path, (entry, blob)) in
-            paths.into_iter().zip(read).filter_map(|(path, it)| Some((path, it?)))
+        let blobs = self.tree.read_many(&paths, &limits);
+        for (path, blob) in paths.into_iter().zip(blobs).filter_map(|(path, it)| Some((path, it?)))
         {
+            let entry = Entry { name: path.name().to_owned(), kind: Kind::File };
             self.entries.insert(path.clone(), Some(entry));
             self.prefetched.insert(path, blob);
         }

@@ -5,23 +5,25 @@
 #![cfg_attr(not(feature = "fs"), allow(dead_code))]
 
 use std::sync::LazyLock;
-use std::sync::atomic::{AtomicUsize, Ordering};
+use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering};
 
 use crate::Result;
 
 /// Fewer items than this are not worth a thread.
 const PER_THREAD: usize = 24;
 const MAX_THREADS: usize = 8;
+/// With several, a thread that is held up leaves its later ones to the others.
+const PARTS_PER_THREAD: usize = 8;
 
 static CORES: LazyLock<usize> =
     LazyLock::new(|| std::thread::available_parallelism().map_or(1, usize::from));
 
-/// Runs `work` on consecutive parts of `items`, one for each core, and joins the results in order.
+/// Runs `work` on consecutive parts of `items` on all cores, and joins the results in order.
 pub(crate) fn in_parallel<T: Sync, U: Send>(
     items: &[T],
     work: impl Fn(&[T]) -> Result<Vec<U>> + Sync,
 ) -> Result<Vec<U>> {
-    on_threads(|| *CORES, items, work)
+    in_parts(|| *CORES, items, work, || ())
 }
 
 /// The same for work that waits for the disk, where more threads than cores pay.
@@ -29,33 +31,35 @@ pub(crate) fn while_waiting<T: Sync, U: Send>(
     items: &[T],
     work: impl Fn(&[T]) -> Result<Vec<U>> + Sync,
 ) -> Result<Vec<U>> {
-    on_threads(|| MAX_THREADS, items, work)
+    in_parts(|| MAX_THREADS, items, work, || ())
 }
 
-fn on_threads<T: Sync, U: Send>(
+/// Like [`in_parallel`], but if other threads are at work, the caller's first runs `meanwhile`.
+pub(crate) fn in_parallel_with<T: Sync, U: Send>(
+    items: &[T],
+    work: impl Fn(&[T]) -> Result<Vec<U>> + Sync,
+    meanwhile: impl FnOnce(),
+) -> Result<Vec<U>> {
+    in_parts(|| *CORES, items, work, meanwhile)
+}
+
+fn in_parts<T: Sync, U: Send>(
     wanted: fn() -> usize,
     items: &[T],
     work: impl Fn(&[T]) -> Result<Vec<U>> + Sync,
+    meanwhile: impl FnOnce(),
 ) -> Result<Vec<U>> {
     if items.len() < 2 * PER_THREAD {
         return work(items);
     }
     let threads = wanted().min(MAX_THREADS).min(items.len() / PER_THREAD);
-    std::thread::scope(|scope| {
-        let (mut parts, work) = (items.chunks(items.len().div_ceil(threads)), &work);
-        let own = parts.next().unwrap_or_default();
-        let start =
-            |part| (part, std::thread::Builder::new().spawn_scoped(scope, move || work(part)));
-        let others: Vec<_> = parts.map(start).collect();
-        let mut all = work(own)?;
-        for (part, thread) in others {
-            all.extend(match thread {
-                Ok(thread) => joined(thread),
-                Err(_) => work(part),
-            }?);
-        }
-        Ok(all)
-    })
+    let size = items.len().div_ceil(threads * PARTS_PER_THREAD).max(PER_THREAD);
+    let (parts, has_failed) = (Vec::from_iter(items.chunks(size)), AtomicBool::new(false));
+    let worker =
+        || |part: &&[T]| work(part).inspect_err(|_| has_failed.store(true, Ordering::Relaxed));
+    let results =
+        share_out(threads, &parts, || has_failed.load(Ordering::Relaxed), worker, meanwhile);
+    Ok(results.into_iter().collect::<Result<Vec<_>>>()?.into_iter().flatten().collect())
 }
 
 /// Maps items of uneven cost on all cores, each of which takes the next item when it is free.
@@ -67,16 +71,29 @@ pub(crate) fn map_balanced<T: Sync, U: Send, W: FnMut(&T) -> U>(
     is_enough: impl Fn() -> bool + Sync,
     worker: impl Fn() -> W + Sync,
 ) -> Vec<U> {
+    let threads = if items.len() < PER_THREAD { 1 } else { CORES.min(items.len() / 8) };
+    share_out(threads, items, is_enough, worker, || ())
+}
+
+fn share_out<T: Sync, U: Send, W: FnMut(&T) -> U>(
+    threads: usize,
+    items: &[T],
+    is_enough: impl Fn() -> bool + Sync,
+    worker: impl Fn() -> W + Sync,
+    meanwhile: impl FnOnce(),
+) -> Vec<U> {
     let next = AtomicUsize::new(0);
     let run = || {
         let mut work = worker();
         let take = || (!is_enough()).then(|| next.fetch_add(1, Ordering::Relaxed));
         Vec::from_iter(std::iter::from_fn(take).map_while(|at| Some((at, work(items.get(at)?)))))
     };
-    let threads = if items.len() < PER_THREAD { 1 } else { CORES.min(items.len() / 8) };
     let mut results = std::thread::scope(|scope| {
         let start = |_| std::thread::Builder::new().spawn_scoped(scope, run).ok();
         let others: Vec<_> = (1..threads).filter_map(start).collect();
+        if !others.is_empty() {
+            meanwhile();
+        }
         let mut results = run();
         others.into_iter().for_each(|thread| results.extend(joined(thread)));
         results

@@ -91,6 +91,11 @@ fn native(path: &TreePath) -> &Path {
     Path::new(if path.is_root() { "." } else { path.as_str() })
 }
 
+fn regular(metadata: Metadata) -> io::Result<Metadata> {
+    let other = || io::Error::new(io::ErrorKind::Unsupported, "it is not a regular file");
+    if metadata.is_file() { Ok(metadata) } else { Err(other()) }
+}
+
 fn kind_of(file_type: FileType) -> Kind {
     match file_type {
         _ if file_type.is_file() => Kind::File,
@@ -153,11 +158,10 @@ impl FileSystem for Disk {
                 stamp: platform::stamp(&named),
             });
         }
+        // Merely opening a FIFO or a device can have an effect, and the name may change hands.
+        regular(named)?;
         let file = retry_if_shared(|| folder.open_with(path, &platform::for_reading()))?;
-        let metadata = file.metadata()?;
-        if !metadata.is_file() {
-            return Err(io::Error::new(io::ErrorKind::Unsupported, "it is not a regular file"));
-        }
+        let metadata = regular(file.metadata()?)?;
         let bytes = reading::whole(&file.into_std(), metadata.len(), limit, 0)?;
         let mut stamp = platform::stamp(&metadata);
         stamp.is_foreign = platform::is_foreign(&folder, path, &metadata);

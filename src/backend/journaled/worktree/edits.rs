@@ -7,12 +7,12 @@ use super::steps::{Steps, is_in_place, work_out};
 use super::temporary::{Temporaries, Temporary};
 use super::transaction::{Original, Replaced, Transaction};
 use crate::backend::Job;
-use crate::journal::record::{Intent, Record, Step};
+use crate::journal::record::{Entry, FileRecord, Intent, Record, Step};
 use crate::path::TreePath;
 use crate::plan::stale;
 use crate::sys::fs::FileSystem;
 use crate::sys::fs::failure;
-use crate::sys::threads::in_parallel;
+use crate::sys::threads::in_parallel_with;
 use crate::tree::{Kind, Mode};
 use crate::{PlannedFile, Result, Stage};
 
@@ -21,6 +21,7 @@ pub(super) struct Edits<'a> {
     staged: Vec<(Temporary, &'a PlannedFile)>,
     /// Files in folders that take no temporary file, which can only be rewritten in place.
     unstaged: BTreeSet<TreePath>,
+    recorded: Vec<FileRecord>,
 }
 
 impl<'a> Edits<'a> {
@@ -33,13 +34,14 @@ impl<'a> Edits<'a> {
             prune: job.plan.prune.clone(),
             ..Intent::default()
         };
-        Ok((Self { job, staged, unstaged: BTreeSet::new() }, intent))
+        Ok((Self { job, staged, unstaged: BTreeSet::new(), recorded: Vec::new() }, intent))
     }
 
-    pub fn stage(&mut self, transaction: &Transaction<'_, '_>) -> Result<()> {
+    /// Writes the temporary files, and stores the undo data.
+    pub fn stage(&mut self, transaction: &mut Transaction<'_, '_>) -> Result<()> {
         let (fs, sync) = (transaction.fs, transaction.journal.is_synced());
         let tally = self.job.monitor.tally(Stage::Writing, self.staged.len())?;
-        let unstaged = in_parallel(&self.staged, |part| {
+        let write = |part: &[(Temporary, &PlannedFile)]| {
             let (fs, mut unstaged) = (fs.for_a_run(), Vec::new());
             for (temporary, file) in part {
                 let Some(mode) = file.mode else { continue };
@@ -52,19 +54,20 @@ impl<'a> Edits<'a> {
                     }
                     created => created.map_err(failure("write", &file.path))?,
                 }
-                // The record needs it next, and here it is made on every core.
-                file.diff();
                 tally.add_one()?;
             }
             Ok(unstaged)
-        })?;
-        self.unstaged.extend(unstaged);
+        };
+        let (files, root, mut stored) = (&self.job.plan.files, &transaction.intent.root, None);
+        let mut store = || transaction.journal.store_undo_data(files, root);
+        self.unstaged.extend(in_parallel_with(&self.staged, write, || stored = Some(store()))?);
+        self.recorded = stored.unwrap_or_else(store)?;
         Ok(())
     }
 
-    /// Stores the undo data with `record`, and changes the files.
+    /// Appends `record` as ready, and changes the files.
     pub fn put_in_place(
-        &self,
+        &mut self,
         mut record: Record,
         transaction: &mut Transaction<'_, '_>,
     ) -> Result<()> {
@@ -73,7 +76,8 @@ impl<'a> Edits<'a> {
             Step::CreateFolder(folder) => Some(root.then(folder)),
             _ => None,
         }));
-        transaction.journal.append_ready(record, &self.job.plan.files, root)?;
+        record.files = std::mem::take(&mut self.recorded);
+        transaction.journal.append(Entry::Ready(record))?;
         let originals = self.job.read.iter().filter_map(|(path, blob)| {
             let blob = blob.as_ref()?;
             Some((path, Original { stamp: blob.stamp, mode: blob.mode, bytes: Some(&blob.bytes) }))

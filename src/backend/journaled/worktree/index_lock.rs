@@ -166,7 +166,7 @@ impl IndexLock<'_, '_> {
                 &update.details,
                 !update.saved().is_empty(),
             )?;
-            match &edits {
+            match &mut edits {
                 Some(edits) => edits.put_in_place(record, transaction),
                 None => files.put_in_place(record, update, transaction),
             }?;

@@ -35,7 +35,8 @@ use crate::sys::fs::layout::Layout;
 use crate::sys::fs::lock::Lock;
 use crate::sys::fs::state::StateFolder;
 use crate::sys::store::Store;
-use crate::tree::{Blob, Entry, IGNORE_FILES, IgnoreFile, Tree};
+use crate::sys::threads::in_parallel;
+use crate::tree::{Blob, Entry, IGNORE_FILES, IgnoreFile, Mode, Tree};
 use crate::{Limits, Result, ToolError};
 use cleanup::Cleanup;
 use git_folder::GitFolder;
@@ -111,6 +112,19 @@ impl Tree for Worktree {
 
     fn open(&self, path: &TreePath, _limits: &Limits) -> Result<Box<dyn io::Read>> {
         self.fs.open(path).map_err(failure("read", path))
+    }
+
+    fn read_many(&self, paths: &[TreePath], limits: &Limits) -> Vec<Option<Blob>> {
+        let read = in_parallel(paths, |part| {
+            let (fs, mut spellings) = (self.fs.for_a_run(), spelling::Spellings::default());
+            let read = |path| {
+                let blob =
+                    fs.read(path, limits.file_bytes).ok().filter(|it| it.mode != Mode::Link)?;
+                spellings.is_sure(&*fs, path).then_some(blob)
+            };
+            Ok(part.iter().map(read).collect())
+        });
+        read.unwrap_or_default()
     }
 
     fn shared(&self) -> Option<&(dyn Tree + Sync)> {

@@ -9,21 +9,14 @@ use unicode_normalization::UnicodeNormalization;
 
 use crate::path::TreePath;
 use crate::sys::fs::FileSystem;
-use crate::tree::Entry;
+use crate::tree::{Entry, Stamp};
 
 /// What is at `path`, under the name that its folder lists.
 pub(super) fn look_up(fs: &dyn FileSystem, path: &TreePath) -> io::Result<Option<Entry>> {
     let Some(stat) = fs.stat(path)? else { return Ok(None) };
     let (folder, name) = (path.parent(), path.name());
     // One more look tells whether spelling matters here, and spares most systems the listing.
-    let mut answers_to_another_name = false;
-    for other in other_spellings(name).filter_map(|other| folder.join(&other).ok()) {
-        // A spelling can be too long for the file system, which only means that it is not there.
-        let twin = fs.stat(&other).or_else(|e| {
-            if e.kind() == io::ErrorKind::InvalidFilename { Ok(None) } else { Err(e) }
-        })?;
-        answers_to_another_name |= twin.is_some_and(|twin| twin.stamp == stat.stamp);
-    }
+    let answers_to_another_name = namesakes(fs, path)?.contains(&stat.stamp);
     let listed = if answers_to_another_name { fs.list(&folder)? } else { Vec::new() };
     let is_listed = listed.iter().any(|entry| entry.name == name);
     let true_name = listed
@@ -31,6 +24,40 @@ pub(super) fn look_up(fs: &dyn FileSystem, path: &TreePath) -> io::Result<Option
         .map(|entry| entry.name)
         .find(|n| !is_listed && folded(n) == folded(name));
     Ok(Some(Entry { name: true_name.unwrap_or_else(|| name.to_owned()), kind: stat.kind }))
+}
+
+/// Checks the spelling of many files, with one look for each folder where letter case matters.
+#[derive(Default)]
+pub(super) struct Spellings {
+    case_sensitive_folder: Option<TreePath>,
+}
+
+impl Spellings {
+    /// Whether the file at `path` answers to no other name.
+    pub fn is_sure(&mut self, fs: &dyn FileSystem, path: &TreePath) -> bool {
+        let name = path.name();
+        let tells_case = name.is_ascii() && name.contains(|c: char| c.is_ascii_alphabetic());
+        let folder = tells_case.then(|| path.parent());
+        if folder.is_some() && folder == self.case_sensitive_folder {
+            return true;
+        }
+        let is_sure = namesakes(fs, path).is_ok_and(|others| others.is_empty());
+        self.case_sensitive_folder = folder.filter(|_| is_sure);
+        is_sure
+    }
+}
+
+/// What the other spellings of `path` lead to.
+fn namesakes(fs: &dyn FileSystem, path: &TreePath) -> io::Result<Vec<Stamp>> {
+    let (folder, mut found) = (path.parent(), Vec::new());
+    for other in other_spellings(path.name()).filter_map(|other| folder.join(&other).ok()) {
+        match fs.stat(&other) {
+            // A spelling can be too long for the file system, which only means that it is not there.
+            Err(error) if error.kind() == io::ErrorKind::InvalidFilename => {}
+            stat => found.extend(stat?.map(|it| it.stamp)),
+        }
+    }
+    Ok(found)
 }
 
 /// The name in the other letter case, and in the other normal form, where it has those.
