@@ -160,7 +160,7 @@ pub(super) fn attribute_stack<'r>(
 }
 
 /// gix takes such files from an index, so this makes one that holds nothing else.
-pub(super) fn as_index(repo: &gix::Repository, files: &[(BString, ObjectId)]) -> gix::index::State {
+fn as_index(repo: &gix::Repository, files: &[(BString, ObjectId)]) -> gix::index::State {
     use gix::index::entry::{Flags, Mode, Stat};
     let mut index = gix::index::State::new(repo.object_hash());
     for (path, id) in files {

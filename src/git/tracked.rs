@@ -7,7 +7,7 @@ use std::sync::OnceLock;
 use gix::ObjectId;
 use gix::bstr::BStr;
 
-use super::filters::{as_index, attribute_files};
+use super::filters::{attribute_files, attribute_stack};
 use super::index::stat_of;
 use super::trees::Differences;
 use super::{Index, Object, Repo, Trees};
@@ -117,8 +117,8 @@ impl Objects<'_> {
             Some(known) => known,
             none => {
                 use gix::worktree::stack::state::attributes::Source;
-                let files = as_index(&self.repo.gix, &attribute_files(&self.tracked.index));
-                let stack = self.repo.gix.attributes_only(&files, Source::WorktreeThenIdMapping);
+                let files = attribute_files(&self.tracked.index);
+                let stack = attribute_stack(&self.repo.gix, &files, Source::WorktreeThenIdMapping);
                 let stack = stack.ok()?.detach();
                 let outcome = stack.selected_attribute_matches(["filter", "working-tree-encoding"]);
                 none.insert((stack, outcome))

@@ -68,6 +68,25 @@ fn a_file_comes_back_as_it_was_on_disk_whatever_git_makes_of_it() {
 }
 
 #[test]
+fn a_filter_that_only_attr_tree_names_does_not_change_what_comes_back() {
+    let scratch = Scratch::repository(&[(".gitattributes", "upper filter=upper\n")]);
+    commit(&scratch, &[]);
+    scratch.git(&["config", "filter.upper.clean", "tr a-z A-Z"]);
+    scratch.git(&["tag", "attributes"]);
+    scratch.git(&["config", "attr.tree", "attributes"]);
+    scratch.write("upper", "abc");
+    scratch.git(&["add", "upper"]);
+    scratch.git(&["rm", "-q", ".gitattributes"]);
+    commit(&scratch, &[]);
+    age(&scratch);
+    let engine = open(&scratch);
+    let id = checkpoint(&engine);
+    sh(&scratch, "rm upper");
+    rewind(&engine, &id);
+    assert_eq!(scratch.read("upper"), "abc");
+}
+
+#[test]
 fn head_stays_and_pruned_objects_expire_only_the_checkpoints_that_need_them() {
     let scratch = Scratch::repository(&[("a", "1"), ("b", "only in the first commit")]);
     commit(&scratch, &[]);
