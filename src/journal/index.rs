@@ -1,5 +1,5 @@
-//! A hash table in a file, from names to journal offsets, so that no look-up reads the journal
-//! through.
+//! A hash table in a file, from names to offsets in an append-only log such as the journal, so
+//! that no look-up reads the log through.
 //!
 //! It is only a cache. If it is missing, damaged or ahead of the journal, it is built again.
 //!
@@ -14,7 +14,6 @@ use sha1::{Digest, Sha1};
 use crate::path::TreePath;
 use crate::sys::store::{Access, MemoryFile, StateFile, Store};
 
-const FILE: &str = "index";
 const MAGIC: u64 = u64::from_le_bytes(*b"GXindex1");
 const HEADER: u64 = 64;
 const SLOT: u64 = 16;
@@ -28,7 +27,7 @@ pub(super) const ID_DIGITS: usize = 7;
 
 /// What can be looked up. Each leads to the newest applied record that it fits.
 #[derive(Clone, Copy)]
-pub(super) enum Name<'a> {
+pub(crate) enum Name<'a> {
     Operation(&'a str),
     Key(&'a str),
     /// An undo of the operation with this id.
@@ -59,7 +58,7 @@ fn words(bytes: &[u8]) -> impl Iterator<Item = u64> {
 
 /// What the journal adds up to, as far as `covered`.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub(super) struct Summary {
+pub(crate) struct Summary {
     /// The journal up to here is indexed, and holds no unfinished operation.
     pub covered: u64,
     /// Content of the records before this offset may be gone.
@@ -70,8 +69,9 @@ pub(super) struct Summary {
     pub unswept: u64,
 }
 
-pub(super) struct Index<'a> {
+pub(crate) struct Index<'a> {
     store: &'a dyn Store,
+    name: &'static str,
     file: Box<dyn StateFile>,
     /// For a reader, which may not write the file: the slots that the file still lacks.
     unsaved: Option<HashMap<u64, u64>>,
@@ -81,15 +81,16 @@ pub(super) struct Index<'a> {
 }
 
 impl<'a> Index<'a> {
-    /// Opens the saved index, or an empty one if that is damaged or does not fit `journal`.
+    /// Opens the index saved as `name`, or an empty one if that is damaged or does not fit `journal`.
     pub fn open(
         store: &'a dyn Store,
+        name: &'static str,
         journal: &dyn StateFile,
         is_writable: bool,
     ) -> io::Result<Self> {
         let unsaved = (!is_writable).then(HashMap::new);
         if let Some(file) =
-            store.open(FILE, if is_writable { Access::Write } else { Access::Read })?
+            store.open(name, if is_writable { Access::Write } else { Access::Read })?
         {
             let size = file.size()?;
             let header = if size >= HEADER { file.read(0, HEADER)? } else { Vec::new() };
@@ -103,13 +104,13 @@ impl<'a> Index<'a> {
                 && (size - HEADER) / SLOT == capacity
             {
                 let summary = Summary { covered, dropped_before, content_file, unswept };
-                return Ok(Self { store, file, unsaved, summary, capacity, used });
+                return Ok(Self { store, name, file, unsaved, summary, capacity, used });
             }
         }
-        let file = if is_writable { new_file(store)? } else { Box::<MemoryFile>::default() };
+        let file = if is_writable { new_file(store, name)? } else { Box::<MemoryFile>::default() };
         file.resize(HEADER + FIRST_CAPACITY * SLOT)?;
         let (summary, capacity) = (Summary::default(), FIRST_CAPACITY);
-        Ok(Self { store, file, unsaved, summary, capacity, used: 0 })
+        Ok(Self { store, name, file, unsaved, summary, capacity, used: 0 })
     }
 
     /// Writes the summary. With `sync`, the slots that it vouches for are made durable first.
@@ -183,7 +184,7 @@ impl<'a> Index<'a> {
             self.used += 1;
         }
         let table: Vec<u8> = table.into_iter().flatten().flat_map(u64::to_le_bytes).collect();
-        self.file = new_file(self.store)?;
+        self.file = new_file(self.store, self.name)?;
         // Page by page, as the system would otherwise cache it in units that are slow to update.
         (HEADER..)
             .step_by(4096)
@@ -193,10 +194,10 @@ impl<'a> Index<'a> {
     }
 }
 
-fn new_file(store: &dyn Store) -> io::Result<Box<dyn StateFile>> {
-    match store.remove(FILE) {
+fn new_file(store: &dyn Store, name: &str) -> io::Result<Box<dyn StateFile>> {
+    match store.remove(name) {
         Err(error) if error.kind() != io::ErrorKind::NotFound => Err(error),
-        _ => store.create(FILE),
+        _ => store.create(name),
     }
 }
 
@@ -245,7 +246,7 @@ mod tests {
         let store = MemoryStore::default();
         let (shared, mut writer): (&dyn super::Store, _) = (&store, open(&store, true));
         apply(&mut writer, "first".into(), None);
-        let file = shared.create(super::FILE).unwrap();
+        let file = shared.create(super::super::INDEX).unwrap();
         let behind = file.read(0, file.size().unwrap()).unwrap();
         apply(&mut writer, "undo".into(), Some("first".into()));
         file.write_at(0, &behind).unwrap();

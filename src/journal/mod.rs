@@ -8,15 +8,15 @@ mod content;
 pub(crate) mod displaced;
 mod frame;
 pub(crate) mod git_record;
-mod index;
+pub(crate) mod index;
 mod query;
 pub(crate) mod record;
 mod recording;
 mod retention;
 mod versions;
 
-use std::cell::RefCell;
-use std::collections::HashMap;
+use std::cell::{OnceCell, RefCell};
+use std::collections::{BTreeSet, HashMap};
 use std::io;
 use std::rc::Rc;
 
@@ -30,6 +30,7 @@ pub(crate) use query::Finished;
 use record::{Entry, Record};
 
 const JOURNAL: &str = "journal";
+const INDEX: &str = "index";
 
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Settings {
@@ -52,6 +53,8 @@ pub(crate) struct Journal<'a> {
     unfinished: Vec<(u64, Entry)>,
     /// One record can be about thousands of files, each of which leads back to it.
     records: RefCell<HashMap<u64, Rc<Record>>>,
+    /// The files that the store had when a copy was first looked for by the start of its name.
+    names: OnceCell<BTreeSet<String>>,
 }
 
 struct Files<'a> {
@@ -68,6 +71,7 @@ impl<'a> Journal<'a> {
             end: 0,
             unfinished: Vec::new(),
             records: RefCell::default(),
+            names: OnceCell::new(),
         };
         let access = if settings.is_writable { Access::Write } else { Access::Read };
         if let Some(frames) = store.open(JOURNAL, access).map_err(|error| journal.failure(error))? {
@@ -78,7 +82,7 @@ impl<'a> Journal<'a> {
 
     fn load(&mut self, frames: Box<dyn StateFile>) -> Result<(), Fault> {
         let is_writable = self.settings.is_writable;
-        let index = Index::open(self.store, &*frames, is_writable)?;
+        let index = Index::open(self.store, INDEX, &*frames, is_writable)?;
         let (before, size) = (index.summary, frames.size()?);
         self.end = before.covered;
         let files = self.files.insert(Files { frames, index });

@@ -5,7 +5,7 @@ use std::rc::Rc;
 use super::Journal;
 use super::content::{BLOCK, DESTROYED, VERSION, copy_name, copy_names, decode_splices};
 use super::index::Name;
-use super::record::{FileRecord, Record};
+use super::record::{FileRecord, Record, State};
 use crate::id::HashKind;
 use crate::path::TreePath;
 use crate::text::splice::{self, Splice};
@@ -22,17 +22,34 @@ impl Journal<'_> {
         let rebuilt = || {
             let record = self.find(Name::Version(path, &prefix)).ok()??;
             let is_found = |file: &&FileRecord| file.copy.is_some() && file.old_path() == path;
-            let found = record.file(path).into_iter().chain(&record.files).find(is_found);
-            let as_found = found.and_then(|file| self.before(file)).filter(is_it);
-            let indexed = as_found.or_else(|| self.after(record.file(path)?).filter(is_it));
+            let has_id =
+                |state: &Option<State>| state.as_ref().is_some_and(|it| it.id.has_prefix(&prefix));
+            let indexed = match record.file(path) {
+                Some(file) if has_id(&file.after) => self.after(file),
+                // Only a moved file has to be searched for.
+                own => own
+                    .into_iter()
+                    .chain(&record.files)
+                    .find(is_found)
+                    .and_then(|it| self.before(it)),
+            };
             // A newer version whose id starts alike has taken this one's place in the index.
-            indexed.or_else(|| self.earlier_versions(path.clone(), SEARCH_BUDGET).find(is_it))
+            indexed
+                .filter(is_it)
+                .or_else(|| self.earlier_versions(path.clone(), SEARCH_BUDGET).find(is_it))
         };
         let by_prefix = || {
+            let names =
+                self.names.get_or_init(|| self.store.names().into_iter().flatten().collect());
+            let starting = |start: String| {
+                names.range(start.clone()..).take_while(move |name| name.starts_with(&start))
+            };
             let starts = [DESTROYED, VERSION].map(|kind| copy_name(kind, path, &prefix));
-            let mut names = self.store.names().ok()?;
-            names.retain(|name| starts.iter().any(|start| name.starts_with(start)));
-            names.iter().filter_map(|name| self.read_file(name)).find(is_it)
+            starts
+                .into_iter()
+                .flat_map(starting)
+                .filter_map(|name| self.read_file(name))
+                .find(is_it)
         };
         self.copies(path, &prefix).find(is_it).or_else(rebuilt).or_else(by_prefix)
     }

@@ -10,11 +10,14 @@ use memchr::memmem;
 use serde::{Deserialize, Serialize};
 
 use crate::backend::journaled::Journaled;
+use crate::journal::index::{Index, Name};
 use crate::request::is_default;
-use crate::sys::store::Access;
+use crate::sys::store::{Access, StateFile};
 use crate::{Operation, Outcome, Result, ToolError};
 
 const FILE: &str = "targets";
+/// Leads from a key to the newest note of an applied operation that has it.
+const KEYS: &str = "targets-index";
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub(super) struct Note {
@@ -49,9 +52,32 @@ impl Notes {
             // The line end comes first, so that a line which a crash cut short spoils no other.
             let line = [b"\n", &serde_json::to_vec(note)?[..]].concat();
             file.write_at(file.size()?, &line)?;
-            if local.settings.sync { file.sync() } else { Ok(()) }
+            if local.settings.sync {
+                file.sync()?;
+            }
+            // The note stands. If the index cannot follow now, the next call catches up.
+            let _ = keys(local, &*file, true).and_then(|index| index.save(local.settings.sync));
+            Ok(())
         };
         append().map_err(|error| failure(local, "write", &error))
+    }
+
+    /// The newest applied operation with `key`, of those that went to `target` at `place`.
+    pub fn with_key(
+        local: &Journaled,
+        target: &str,
+        place: Option<&str>,
+        key: &str,
+    ) -> Option<Note> {
+        let file = local.state.open(FILE, Access::Read).ok()??;
+        let wanted = scoped(target, place, key);
+        let at = keys(local, &*file, false).ok()?.get(Name::Key(&wanted)).ok()??;
+        let is_it = |note: &Note| note.scoped_key().as_ref() == Some(&wanted);
+        // After a power cut, or if someone has removed the notes, the index can be out of step.
+        line_at(&*file, at)
+            .and_then(|line| decode(&line))
+            .filter(is_it)
+            .or_else(|| Self::read(local).ok()?.having("key", key).find(is_it))
     }
 
     pub fn newest_first(mut self) -> impl Iterator<Item = Note> {
@@ -78,6 +104,49 @@ impl Notes {
             let end = memchr::memchr(b'\n', &self.0[at..]).map_or(self.0.len(), |len| at + len);
             decode(&self.0[start..end])
         })
+    }
+}
+
+impl Note {
+    fn scoped_key(&self) -> Option<String> {
+        let Operation { target, key, outcome, .. } = &self.operation;
+        let key = key.as_ref().filter(|_| *outcome == Outcome::Applied)?;
+        Some(scoped(target, self.place.as_deref(), key))
+    }
+}
+
+/// Each target has keys of its own.
+fn scoped(target: &str, place: Option<&str>, key: &str) -> String {
+    serde_json::json!([target, place, key]).to_string()
+}
+
+/// The index of the keys in `notes`, with the lines that it still lacked.
+fn keys<'a>(
+    local: &'a Journaled,
+    notes: &(dyn StateFile + 'static),
+    is_writable: bool,
+) -> io::Result<Index<'a>> {
+    let mut index = Index::open(&*local.state, KEYS, notes, is_writable)?;
+    let mut at = index.summary.covered;
+    for line in notes.read(at, notes.size()?.saturating_sub(at))?.split(|&byte| byte == b'\n') {
+        if let Some(key) = decode(line).and_then(|note| note.scoped_key()) {
+            index.set(Name::Key(&key), at)?;
+        }
+        index.summary.covered = at + line.len() as u64;
+        at = index.summary.covered + 1;
+    }
+    Ok(index)
+}
+
+/// The line that starts at `at`.
+fn line_at(notes: &(dyn StateFile + 'static), at: u64) -> Option<Vec<u8>> {
+    let (rest, mut len) = (notes.size().ok()?.checked_sub(at)?, 4096);
+    loop {
+        let bytes = notes.read(at, rest.min(len)).ok()?;
+        match memchr::memchr(b'\n', &bytes) {
+            None if len < rest => len *= 4,
+            end => return Some(bytes[..end.unwrap_or(bytes.len())].to_vec()),
+        }
     }
 }
 

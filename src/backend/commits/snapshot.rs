@@ -175,11 +175,12 @@ impl Snapshot for CommitSnapshot<'_> {
                 Notes::read(&commits.local)?.having("id", id).find(|it| commits.is_own(it))
             }
             // The commits are enough for a caller whose state cannot be read.
-            Lookup::Key(key) => Notes::read(&commits.local).ok().and_then(|notes| {
-                notes
-                    .having("key", key)
-                    .find(|it| commits.is_own(it) && it.operation.outcome == Outcome::Applied)
-            }),
+            Lookup::Key(key) => Notes::with_key(
+                &commits.local,
+                &commits.target.name(),
+                commits.place.as_deref(),
+                key,
+            ),
         };
         let commit = commit.or_else(|| commits.commit_of(note.as_ref()?));
         if let Lookup::Key(_) = lookup {

@@ -353,6 +353,31 @@ fn stored_trailers_and_notes_stay_readable() {
 }
 
 #[test]
+fn a_key_is_found_in_the_notes_whatever_became_of_their_index() {
+    let repository = Repository::with(&[("f", "a\n")]);
+    let index = repository.root.join(".git/gixedit/targets-index");
+    // Its note is longer than one read.
+    let many = Value::from_iter((0..60).map(|n| append(&format!("new/{n}"), "b")));
+    let send = |target: &str, key: &str| {
+        repository.done(&["apply", "--target", target, "--key", key], many.clone())
+    };
+    send("branch:other", "k");
+    let behind = fs::read(&index).unwrap();
+    let first = send("branch:topic", "k");
+    assert_eq!(first["replayed"], false);
+    repository.ask("branch -D topic");
+
+    let present = fs::read(&index).unwrap();
+    let mut astray = present.clone();
+    astray[64..].chunks_mut(16).for_each(|slot| slot[8] ^= 1);
+    for bytes in [present, behind, astray, b"damaged".to_vec()] {
+        fs::write(&index, bytes).unwrap();
+        let again = send("branch:topic", "k");
+        assert_eq!((&again["id"], &again["replayed"]), (&first["id"], &json!(true)));
+    }
+}
+
+#[test]
 fn a_note_that_was_cut_short_spoils_no_other() {
     let repository = Repository::with(&[("f", "a\n")]);
     repository.done(&APPLY, append("f", "b"));
