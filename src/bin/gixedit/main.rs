@@ -9,7 +9,7 @@ use std::ffi::OsString;
 use std::io::{self, Write};
 use std::process::ExitCode;
 
-use clap::Parser;
+use clap::{Args, CommandFactory, FromArgMatches, Parser};
 use gixedit::{ErrorType, Reason, ToolError};
 
 use commands::Command;
@@ -55,8 +55,18 @@ pub fn run(arguments: &[OsString]) -> u8 {
     status
 }
 
+/// Parses a line that starts with its command, as if there were no other.
+///
+/// clap copies the global options into every command, which takes a tenth of an edit's time.
+fn parse_quickly(arguments: &[OsString]) -> Option<Cli> {
+    let command = Cli::command().find_subcommand(arguments.get(1)?)?.clone();
+    let parser = Global::augment_args(clap::Command::new("gixedit")).subcommand(command);
+    Cli::from_arg_matches_mut(&mut parser.try_get_matches_from(arguments).ok()?).ok()
+}
+
 fn dispatch(arguments: &[OsString]) -> u8 {
-    let Cli { global, command } = match Cli::try_parse_from(arguments) {
+    let parsed = parse_quickly(arguments).map_or_else(|| Cli::try_parse_from(arguments), Ok);
+    let Cli { global, command } = match parsed {
         Ok(cli) => cli,
         Err(error) => return usage_error(&error, arguments),
     };

@@ -134,7 +134,8 @@ const IDIOMS: [&str; 24] = [
 
 static ROLES: LazyLock<HashMap<&str, Role>> = LazyLock::new(|| {
     let entries = |(role, words): (Role, &'static str)| words.split(' ').map(move |w| (w, role));
-    VOCABULARY.into_iter().flat_map(entries).collect()
+    // A list has a known length, so the table is made only once.
+    Vec::from_iter(VOCABULARY.into_iter().flat_map(entries)).into_iter().collect()
 });
 
 /// What marks a line as standing apart from the file's real text.
