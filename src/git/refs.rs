@@ -12,6 +12,7 @@ use gix::bstr::ByteSlice;
 
 use super::{Repo, git_error};
 use crate::error::refuse;
+use crate::journal::git_record::LogLine;
 use crate::pair::Pair;
 use crate::path::TreePath;
 use crate::{Result, ToolError};
@@ -77,6 +78,13 @@ pub(crate) struct Swap {
     pub is_locked: bool,
 }
 
+/// All that is written in the git folder for some [`RefChanges`].
+#[derive(Default)]
+pub(crate) struct RefFiles {
+    pub swaps: Vec<Swap>,
+    pub log_lines: Vec<LogLine>,
+}
+
 impl Repo {
     pub fn head(&self) -> Result<Head> {
         let head = self.gix.head().map_err(git_error("read HEAD"))?;
@@ -123,36 +131,38 @@ impl Repo {
         Ok(TreePath::try_from(between)?.then(&TreePath::parse(name)?))
     }
 
-    pub fn swaps(&self, changes: &RefChanges) -> Result<Vec<Swap>> {
-        let (Pair { old: before, new: after }, mut swaps) = (&changes.head, Vec::new());
+    pub fn ref_files(&self, changes: &RefChanges) -> Result<RefFiles> {
+        let (Pair { old: before, new: after }, mut files) = (&changes.head, RefFiles::default());
         if let Some(BranchMove { name, commits, message }) = &changes.branch {
             let (file, log) = (TreePath::parse(name)?, TreePath::parse(&format!("logs/{name}"))?);
-            swaps.push(self.swap(file, true, |_| commits.new.map(|id| format!("{id}\n").into()))?);
+            files
+                .swaps
+                .push(self.swap(file, true, |_| commits.new.map(|id| format!("{id}\n").into()))?);
             if commits.new.is_some() {
-                swaps.push(self.logged(log, *commits, message)?);
+                self.log(log, *commits, message, &mut files)?;
             } else {
-                swaps.push(self.swap(log, false, |_| None)?);
+                files.swaps.push(self.swap(log, false, |_| None)?);
                 let without = |packed: Option<&[u8]>| Some(without_ref(packed?, name));
-                swaps.push(self.swap(TreePath::parse("packed-refs")?, true, without)?);
+                files.swaps.push(self.swap(TreePath::parse("packed-refs")?, true, without)?);
             }
         }
         if changes.config.old != changes.config.new {
             let edit = |old: Option<&[u8]>| Some(edited(old.unwrap_or_default(), &changes.config));
-            swaps.push(self.swap(TreePath::parse("config")?, true, edit)?);
+            files.swaps.push(self.swap(TreePath::parse("config")?, true, edit)?);
         }
         for (name, Pair { new: content, .. }) in &changes.markers {
-            swaps.push(self.swap(self.own_file(name)?, false, |_| content.clone())?);
+            files.swaps.push(self.swap(self.own_file(name)?, false, |_| content.clone())?);
         }
         if let Some(message) = &changes.message {
             let log = self.own_file("logs/HEAD")?;
-            swaps.push(self.logged(log, Pair::new(before.commit, after.commit), message)?);
+            self.log(log, Pair::new(before.commit, after.commit), message, &mut files)?;
         }
         let target = after.branch.as_ref().map_or(after.describe(), |name| format!("ref: {name}"));
-        swaps.push(self.swap(self.own_file("HEAD")?, true, |old| match before == after {
+        files.swaps.push(self.swap(self.own_file("HEAD")?, true, |old| match before == after {
             true => old.map(<[u8]>::to_vec),
             false => Some(format!("{target}\n").into()),
         })?);
-        Ok(swaps)
+        Ok(files)
     }
 
     fn swap(
@@ -170,21 +180,29 @@ impl Repo {
         Ok(Swap { path, content: Pair { old, new }, is_locked })
     }
 
-    /// A reflog with one more line, if it exists or the config asks for reflogs.
-    fn logged(
+    /// Adds a line to a reflog, if that exists or the config asks for reflogs.
+    fn log(
         &self,
-        log: TreePath,
+        path: TreePath,
         commits: Pair<Option<ObjectId>>,
         message: &str,
-    ) -> Result<Swap> {
+        files: &mut RefFiles,
+    ) -> Result<()> {
         let Pair { old, new } = commits.map(|id| id.unwrap_or(self.gix.object_hash().null()));
         let message = message.split_ascii_whitespace().collect::<Vec<_>>().join(" ");
-        let line = format!("{old} {new} {}\t{message}\n", self.reflog_identity());
-        // The value can also be "always".
-        let creates = self.is_set("core.logAllRefUpdates", true);
-        self.swap(log, false, |old| {
-            Some([old.or(creates.then_some(&[]))?, line.as_bytes()].concat())
-        })
+        let text = format!("{old} {new} {}\t{message}\n", self.reflog_identity());
+        match self.gix.common_dir().join(path.as_str()).symlink_metadata() {
+            Ok(log) if log.is_file() => files.log_lines.push(LogLine { path, at: log.len(), text }),
+            _ => {
+                // The value can also be "always".
+                let creates = self.is_set("core.logAllRefUpdates", true);
+                let with_line = |old: Option<&[u8]>| {
+                    Some([old.or(creates.then_some(&[]))?, text.as_bytes()].concat())
+                };
+                files.swaps.push(self.swap(path, false, with_line)?);
+            }
+        }
+        Ok(())
     }
 
     /// Git makes up an identity for a reflog where none is configured.

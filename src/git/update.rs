@@ -8,7 +8,7 @@ use gix::bstr::{BStr, BString, ByteSlice};
 use super::clearing::Clearing;
 use super::filters::{ATTRIBUTES, AttributeFiles, attribute_files};
 use super::index::{Changes, Entry};
-use super::refs::{RefChanges, Swap};
+use super::refs::{RefChanges, RefFiles};
 use super::trees::folders_above;
 use super::{Found, Object, Repo, Workspace};
 use crate::error::refuse;
@@ -88,7 +88,7 @@ pub(crate) struct Update {
     /// The paths whose entries need the `Stat` of their file. `None` if the index stays.
     pub restaged: Option<Vec<TreePath>>,
     pub refs: RefChanges,
-    pub swaps: Vec<Swap>,
+    pub ref_files: RefFiles,
     pub record: GitRecord,
     /// Without the new versions of files, which are known once they are converted.
     pub details: Details,
@@ -184,7 +184,7 @@ impl Workspace<'_> {
         Ok(Update {
             attributes: self.attributes_after(&clearing, is_restore)?,
             restaged: writes_index.then_some(restaged),
-            swaps: self.repo.swaps(&refs)?,
+            ref_files: self.repo.ref_files(&refs)?,
             record: GitRecord::of(&refs, is_commit),
             clearing,
             displaced,

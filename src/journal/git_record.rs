@@ -22,9 +22,20 @@ pub(crate) struct GitIntent {
     /// The index, which is locked throughout.
     pub index: TreePath,
     pub files: Vec<GitFile>,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub log_lines: Vec<LogLine>,
 }
 
-/// A ref, a reflog or another small file.
+/// A line for the end of a reflog, which is too long to be written anew.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub(crate) struct LogLine {
+    pub path: TreePath,
+    /// The reflog's size without it.
+    pub at: u64,
+    pub text: String,
+}
+
+/// A ref, a new reflog or another small file.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub(crate) struct GitFile {
     pub path: TreePath,

@@ -429,6 +429,21 @@ fn where_case_is_ignored_two_spellings_are_one_file() -> Result<()> {
 }
 
 #[test]
+fn files_that_are_read_ahead_keep_their_true_spelling() -> Result<()> {
+    let fixture = Fixture::new(Quirks { folds_case: true, ..usual() }, false);
+    let mut edits = Vec::new();
+    // A name without letters tells nothing about its folder.
+    for path in (0..30).flat_map(|n| [format!("d/{n}"), format!("d/f{n}")]) {
+        fixture.start.volume().put(&path, "text\n", PLAIN);
+        edits.extend([Edit::append(&path, "x"), Edit::append(path.replace('f', "F"), "y")]);
+    }
+    let files = fixture.engine(&fixture.start).apply(&Request::new(edits))?.files;
+    assert_eq!(files.len(), 60);
+    assert!(files.iter().all(|file| file.added == 2 && !file.path.contains('F')));
+    Ok(())
+}
+
+#[test]
 fn a_fault_on_any_thread_leaves_all_old_or_all_new() {
     let mut fixture = Fixture::new(usual(), false);
     for path in (0..50).flat_map(|n| [format!("kept/{n}"), format!("old/{n}")]) {

@@ -241,3 +241,23 @@ fn recovery_survives_a_crash_and_harms_no_later_work() {
             .all(|(path, text)| path.contains(".gixedit-") || now.get(path) == Some(text))
     );
 }
+
+#[test]
+fn half_a_line_leaves_the_reflog_and_a_later_one_of_gits_stays() {
+    let fixture = Fixture::new();
+    let killed = killed_at_the_last_moment(&fixture);
+    let reflog = |it: &Fixture| it.top.path().join(".git/logs/HEAD");
+    let [old, new] = [&fixture, &killed].map(|it| std::fs::read(reflog(it)).unwrap());
+    assert!(new.starts_with(&old) && new.len() > old.len());
+
+    let torn = killed.fork();
+    std::fs::write(reflog(&torn), &new[..new.len() - 9]).unwrap();
+    assert_eq!((torn.applied(), std::fs::read(reflog(&torn)).unwrap()), (0, old.clone()));
+
+    for start in [&old, &new] {
+        let (fork, theirs) = (killed.fork(), [&start[..], b"git's own line\n"].concat());
+        std::fs::write(reflog(&fork), &theirs).unwrap();
+        let _ = fork.engine().status();
+        assert_eq!((fork.applied(), std::fs::read(reflog(&fork)).unwrap()), (0, theirs));
+    }
+}

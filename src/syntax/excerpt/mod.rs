@@ -71,7 +71,8 @@ impl Source<'_> {
     }
 }
 
-#[cfg(all(test, feature = "syntax"))]
+#[cfg(test)]
+#[cfg(feature = "syntax")]
 mod tests {
     use super::*;
     use crate::path::TreePath;

@@ -3,7 +3,7 @@
 //! Each path is opened beneath that handle, so not even a link that appears between a check and a
 //! write can lead out of the root.
 
-use std::io::{self, BufWriter, Write};
+use std::io::{self, BufWriter, Seek, SeekFrom, Write};
 use std::path::Path;
 use std::sync::{Arc, Mutex};
 
@@ -168,8 +168,12 @@ impl FileSystem for Disk {
         Ok(Blob { bytes: bytes.into(), mode: platform::mode(&metadata), stamp })
     }
 
-    fn open(&self, path: &TreePath) -> io::Result<Box<dyn io::Read>> {
-        Ok(Box::new(retry_if_shared(|| self.open_file(path, &platform::for_reading()))?))
+    fn open(&self, path: &TreePath, at: u64) -> io::Result<Box<dyn io::Read>> {
+        let mut file = retry_if_shared(|| self.open_file(path, &platform::for_reading()))?;
+        if at > 0 {
+            file.seek(SeekFrom::Start(at))?;
+        }
+        Ok(Box::new(file))
     }
 
     fn list(&self, folder: &TreePath) -> io::Result<Vec<Entry>> {
@@ -226,11 +230,12 @@ impl FileSystem for Disk {
         if new.sync { file.sync_all() } else { Ok(()) }
     }
 
-    fn overwrite(&self, path: &TreePath, bytes: &[u8], sync: bool) -> io::Result<()> {
+    fn overwrite(&self, path: &TreePath, at: u64, bytes: &[u8], sync: bool) -> io::Result<()> {
         let mut file =
             retry_if_shared(|| self.root.open_with(native(path), OpenOptions::new().write(true)))?;
+        file.seek(SeekFrom::Start(at))?;
         file.write_all(bytes)?;
-        file.set_len(bytes.len() as u64)?;
+        file.set_len(at + bytes.len() as u64)?;
         if sync { file.sync_all() } else { Ok(()) }
     }
 

@@ -333,12 +333,12 @@ impl FileSystem for FakeFs {
         if new.sync { volume.flush(inode) } else { Ok(()) }
     }
 
-    fn overwrite(&self, path: &TreePath, bytes: &[u8], sync: bool) -> io::Result<()> {
+    fn overwrite(&self, path: &TreePath, at: u64, bytes: &[u8], sync: bool) -> io::Result<()> {
         let mut volume = self.call()?;
         let (_, inode) = volume.file(path)?;
-        volume.write(inode, 0, bytes)?;
+        volume.write(inode, at as usize, bytes)?;
         volume.count_call()?;
-        volume.inodes[inode].bytes.truncate(bytes.len());
+        volume.inodes[inode].bytes.truncate(at as usize + bytes.len());
         if sync { volume.flush(inode) } else { Ok(()) }
     }
 
@@ -416,7 +416,7 @@ impl FileSystem for FakeFs {
         _modified: i128,
         sync: bool,
     ) -> io::Result<()> {
-        self.overwrite(path, &Vec::from_iter(pieces).concat(), sync)
+        self.overwrite(path, 0, &Vec::from_iter(pieces).concat(), sync)
     }
 
     fn for_a_run(&self) -> Box<dyn FileSystem> {

@@ -41,8 +41,8 @@ impl FileSystem for Faulty {
         self.call()?.create(path, new)
     }
 
-    fn overwrite(&self, path: &TreePath, bytes: &[u8], sync: bool) -> io::Result<()> {
-        self.call()?.overwrite(path, bytes, sync)
+    fn overwrite(&self, path: &TreePath, at: u64, bytes: &[u8], sync: bool) -> io::Result<()> {
+        self.call()?.overwrite(path, at, bytes, sync)
     }
 
     fn rename(&self, from: &TreePath, to: &TreePath) -> io::Result<()> {

@@ -32,9 +32,11 @@ pub(crate) trait FileSystem: Send + Sync {
     /// A file's bytes or a link's target. A file of over `limit` bytes is `FileTooLarge`.
     fn read(&self, path: &TreePath, limit: u64) -> io::Result<Blob>;
 
-    /// Opens a file for reading.
-    fn open(&self, path: &TreePath) -> io::Result<Box<dyn io::Read>> {
-        Ok(Box::new(io::Cursor::new(self.read(path, u64::MAX)?.bytes.to_vec())))
+    /// Opens a file for reading, from the offset `at`.
+    fn open(&self, path: &TreePath, at: u64) -> io::Result<Box<dyn io::Read>> {
+        let mut file = io::Cursor::new(self.read(path, u64::MAX)?.bytes.to_vec());
+        file.set_position(at);
+        Ok(Box::new(file))
     }
 
     fn list(&self, folder: &TreePath) -> io::Result<Vec<Entry>>;
@@ -52,8 +54,8 @@ pub(crate) trait FileSystem: Send + Sync {
     /// Makes a file or link that must not exist yet. After a failure, a part of it may exist.
     fn create(&self, path: &TreePath, new: NewFile<'_, '_>) -> io::Result<()>;
 
-    /// Writes over a file's own bytes from its start, and then cuts off any that are left.
-    fn overwrite(&self, path: &TreePath, bytes: &[u8], sync: bool) -> io::Result<()>;
+    /// Writes over a file's own bytes from the offset `at`, and then cuts off any that are left.
+    fn overwrite(&self, path: &TreePath, at: u64, bytes: &[u8], sync: bool) -> io::Result<()>;
 
     /// Moves a file or link, in one step and over any file at `to`.
     fn rename(&self, from: &TreePath, to: &TreePath) -> io::Result<()>;

@@ -3,11 +3,11 @@
 //! Each blob is converted and written on its own, so memory follows the largest file and not their
 //! sum. A file that `HEAD` has byte for byte is not copied for the undo.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, HashSet};
 
+use super::swap::{swap, swap_failure};
 use super::temporary::{Temporaries, Temporary};
 use super::transaction::{Original, Transaction};
-use crate::error::refuse;
 use crate::git::{Converter, Keep, Update, Want, Workspace};
 use crate::journal::record::{Entry, Intent, Record, Step};
 use crate::monitor::Monitor;
@@ -32,15 +32,20 @@ impl CheckoutFiles {
     ) -> Result<(Self, Intent)> {
         let mut name = |path: &TreePath| names.name(&clearing.lasting_folder_of(path), path, None);
         let (mut steps, mut temporaries) = (Vec::new(), Vec::new());
-        for path in clearing.displaced.keys() {
+        let written: HashSet<_> = clearing.writes.iter().map(|(path, _)| path).collect();
+        for path in clearing.displaced.keys().filter(|path| !written.contains(path)) {
             steps.push(Step::SetAside { path: path.clone(), aside: name(path)?.path });
         }
         steps.extend(clearing.removed.iter().rev().cloned().map(Step::RemoveFolder));
         steps.extend(clearing.created.iter().cloned().map(Step::CreateFolder));
         for (path, _) in &clearing.writes {
-            let temporary = name(path)?;
-            steps.push(Step::Place { temporary: temporary.path.clone(), path: path.clone() });
-            temporaries.push(temporary);
+            let new = name(path)?;
+            let (temporary, path) = (new.path.clone(), path.clone());
+            steps.push(match clearing.displaced.contains_key(&path) {
+                true => Step::Replace { backup: name(&path)?.path, temporary, path },
+                false => Step::Place { temporary, path },
+            });
+            temporaries.push(new);
         }
         let prune = clearing.pruned.iter().rev().cloned().collect();
         Ok((
@@ -105,8 +110,8 @@ impl CheckoutFiles {
         let originals = update.clearing.displaced.iter().map(|(path, found)| {
             (path, Original { stamp: found.stamp, mode: found.mode, bytes: None })
         });
-        transaction.take_steps(&originals.collect(), |_, [_, path, _]| {
-            refuse!(Bug, "a checkout would rename over {path}")
+        transaction.take_steps(&originals.collect(), |fs, names @ [_, path, _]| {
+            swap(fs, names).map_err(swap_failure(fs, path))
         })
     }
 }

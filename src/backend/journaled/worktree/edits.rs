@@ -4,6 +4,7 @@ use std::collections::BTreeSet;
 use std::io::{self, ErrorKind};
 
 use super::steps::{Steps, is_in_place, work_out};
+use super::swap::{is_there, swap, swap_failure};
 use super::temporary::{Temporaries, Temporary};
 use super::transaction::{Original, Replaced, Transaction};
 use crate::backend::Job;
@@ -98,28 +99,11 @@ impl<'a> Edits<'a> {
         if self.unstaged.contains(path) {
             return Ok(Replaced::NeedsRewriting(file.to_vec()));
         }
-        let swap = || match fs.exchange(path, temporary) {
-            Err(error) if error.kind() == ErrorKind::Unsupported => {
-                match fs.hard_link(path, backup) {
-                    Ok(()) => fs.rename(temporary, path)?,
-                    // Without hard links, the path is free for a moment.
-                    Err(_) => fs.rename(path, backup).and_then(|()| fs.place(temporary, path))?,
-                }
-                Ok(backup)
-            }
-            exchanged => exchanged.map(|()| temporary),
-        };
-        let is_there = || fs.stat(path).map(|stat| stat.is_some()).ok();
-        match swap() {
-            Ok(displaced) => Ok(Replaced::Displaced(displaced.clone())),
-            Err(error) if calls_for_rewriting(file, &error) && is_there() == Some(true) => {
+        match swap(fs, [temporary, path, backup]) {
+            Err(error) if calls_for_rewriting(file, &error) && is_there(fs, path) == Some(true) => {
                 Ok(Replaced::NeedsRewriting(file.to_vec()))
             }
-            Err(error) if error.kind() == ErrorKind::AlreadyExists => Err(stale(path)),
-            Err(error) if error.kind() == ErrorKind::NotFound && is_there() == Some(false) => {
-                Err(stale(path))
-            }
-            Err(error) => Err(failure("replace", path)(error)),
+            swapped => swapped.map_err(swap_failure(fs, path)),
         }
     }
 }

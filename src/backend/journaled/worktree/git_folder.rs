@@ -3,11 +3,11 @@
 //! One temporary file, the token, exists from before the operation is ready until its last act,
 //! which renames it over the index or removes it. Without the token, the operation stands.
 
-use std::io::{self, ErrorKind};
+use std::io::{self, ErrorKind, Read};
 
 use crate::Result;
 use crate::error::refuse;
-use crate::journal::git_record::{GitFile, GitIntent};
+use crate::journal::git_record::{GitFile, GitIntent, LogLine};
 use crate::pair::Pair;
 use crate::path::TreePath;
 use crate::sys::fs::FileSystem;
@@ -64,7 +64,7 @@ impl GitFolder {
     }
 
     /// Whether `file` is as it was before, and whether it is as it is to be after.
-    pub fn reading(&self, file: &GitFile) -> Result<Pair<bool>> {
+    fn reading(&self, file: &GitFile) -> Result<Pair<bool>> {
         let stat = self.fs.stat(&file.path).map_err(failure("look at", &file.path))?;
         let is_file = stat.is_some_and(|stat| stat.kind != crate::tree::Kind::Folder);
         let blob = is_file.then(|| self.fs.read(&file.path, u64::MAX)).transpose();
@@ -75,17 +75,31 @@ impl GitFolder {
         }))
     }
 
-    /// Whether git has moved on since: someone removed the locks of a killed operation.
-    pub fn is_disturbed(&self) -> Result<bool> {
-        for file in &self.intent.files {
-            if self.reading(file)? == Pair::new(false, false) {
-                return Ok(true);
-            }
+    /// The same for a reflog, where a part of the line counts as the line.
+    fn log_reading(&self, LogLine { path, at, text }: &LogLine) -> Result<Pair<bool>> {
+        let stat = self.fs.stat(path).map_err(failure("look at", path))?;
+        let added = stat.and_then(|stat| stat.stamp.size.checked_sub(*at));
+        let mut tail = Vec::new();
+        if added.is_some_and(|added| added > 0) {
+            let read = |log: Box<dyn Read>| log.take(text.len() as u64 + 1).read_to_end(&mut tail);
+            self.fs.open(path, *at).and_then(read).map_err(failure("read", path))?;
         }
-        Ok(false)
+        Ok(Pair::new(added == Some(0), !tail.is_empty() && text.as_bytes().starts_with(&tail)))
     }
 
-    /// Restores the small files that are new.
+    /// The readings of all its small files and reflogs.
+    pub fn readings(&self) -> Result<Vec<Pair<bool>>> {
+        let GitIntent { files, log_lines, .. } = &self.intent;
+        let logs = log_lines.iter().map(|line| self.log_reading(line));
+        files.iter().map(|file| self.reading(file)).chain(logs).collect()
+    }
+
+    /// Whether git has moved on since: someone removed the locks of a killed operation.
+    pub fn is_disturbed(&self) -> Result<bool> {
+        Ok(self.readings()?.contains(&Pair::new(false, false)))
+    }
+
+    /// Restores the small files that are new, and takes its lines out of the reflogs.
     pub fn take_back(&self) -> Result<()> {
         for (at, file) in self.changes().rev() {
             if !self.reading(file)?.new {
@@ -101,6 +115,11 @@ impl GitFolder {
                 None => self.fs.remove_file(path),
             }
             .map_err(restore)?;
+        }
+        for line @ LogLine { path, at, .. } in &self.intent.log_lines {
+            if self.log_reading(line)?.new {
+                self.fs.overwrite(path, *at, &[], true).map_err(failure("restore", path))?;
+            }
         }
         Ok(())
     }

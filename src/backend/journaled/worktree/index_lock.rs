@@ -76,8 +76,8 @@ impl Worktree {
         monitor: &'a Monitor,
         journal: &'a mut Journal<'j>,
     ) -> Result<IndexLock<'a, 'j>> {
-        let git =
-            GitIntent { id: id.to_owned(), index: repo.own_file("index")?, files: Vec::new() };
+        let (index, (files, log_lines)) = (repo.own_file("index")?, Default::default());
+        let git = GitIntent { id: id.to_owned(), index, files, log_lines };
         let (folder, patience) = (self.git_folder(git.clone())?, timeout.min(PATIENCE));
         journal.begin(&Intent { git: Some(git), ..Intent::default() })?;
         let lock = IndexLock { worktree: self, folder, patience, monitor, journal };
@@ -110,7 +110,7 @@ impl IndexLock<'_, '_> {
     ) -> Result<()> {
         let Self { worktree, patience, monitor, .. } = *self;
         self.folder.intent.files.extend(
-            update.swaps.iter().map(|swap| GitFile {
+            update.ref_files.swaps.iter().map(|swap| GitFile {
                 path: swap.path.clone(),
                 is_locked: swap.is_locked,
                 ids: swap
@@ -119,6 +119,7 @@ impl IndexLock<'_, '_> {
                     .map(|bytes| Some(FileId::of(HashKind::Sha1, bytes.as_ref()?))),
             }),
         );
+        self.folder.intent.log_lines.clone_from(&update.ref_files.log_lines);
         // Edits have their paths from the root, and a checkout from the top.
         let (folder, top) = (&self.folder, TreePath::default());
         let whole =
@@ -148,7 +149,7 @@ impl IndexLock<'_, '_> {
                 None => files.stage(workspace, update, monitor, transaction),
             }?;
             let sync = transaction.journal.is_synced();
-            let ready_at = folder.stage(&update.swaps, sync)?;
+            let ready_at = folder.stage(&update.ref_files.swaps, sync)?;
             if sync && update.record.is_commit {
                 crate::sys::fs::sync_volume(workspace.repo.gix.common_dir())?;
             }
@@ -174,7 +175,7 @@ impl IndexLock<'_, '_> {
                 update.restaged.as_ref().map(|paths| workspace.finish_index(paths, &files.written));
             folder.land(index, ready_at, sync)
         })?;
-        workspace.repo.share_folders(&update.swaps);
+        workspace.repo.share_folders(&update.ref_files.swaps);
         Ok(())
     }
 }

@@ -7,6 +7,7 @@ use std::time::{Duration, Instant};
 use super::git_folder::GitFolder;
 use crate::error::refuse;
 use crate::git::{Encoded, RefChanges, Repo, Swap};
+use crate::journal::git_record::LogLine;
 use crate::monitor::Monitor;
 use crate::path::TreePath;
 use crate::sys::fs::NewFile;
@@ -63,11 +64,7 @@ impl GitFolder {
 
     /// The refs were read before their locks were taken.
     pub fn check_unchanged(&self, repo: &Repo, refs: &RefChanges) -> Result<()> {
-        let mut is_unchanged = repo.is_still_before(refs)?;
-        for file in &self.intent.files {
-            is_unchanged &= self.reading(file)?.old;
-        }
-        if !is_unchanged {
+        if !(repo.is_still_before(refs)? && self.readings()?.iter().all(|reading| reading.old)) {
             refuse!(Locked, "git has just moved HEAD or the branch; try again");
         }
         Ok(())
@@ -103,6 +100,9 @@ impl GitFolder {
         if let Some(index) = &index {
             let filled = index.write(|pieces| self.fs.fill(&token, pieces, ready_at, sync));
             filled.map_err(failure("write", index_path))?;
+        }
+        for LogLine { path, at, text } in &self.intent.log_lines {
+            self.fs.overwrite(path, *at, text.as_bytes(), sync).map_err(failure("write", path))?;
         }
         for (at, file) in self.changes() {
             if file.ids.old.is_none() {

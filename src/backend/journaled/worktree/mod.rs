@@ -12,6 +12,7 @@ mod landing;
 mod recovery;
 mod spelling;
 mod steps;
+mod swap;
 mod temporary;
 mod transaction;
 
@@ -111,7 +112,7 @@ impl Tree for Worktree {
     }
 
     fn open(&self, path: &TreePath, _limits: &Limits) -> Result<Box<dyn io::Read>> {
-        self.fs.open(path).map_err(failure("read", path))
+        self.fs.open(path, 0).map_err(failure("read", path))
     }
 
     fn read_many(&self, paths: &[TreePath], limits: &Limits) -> Vec<Option<Blob>> {

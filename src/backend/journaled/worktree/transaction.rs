@@ -142,7 +142,7 @@ impl Transaction<'_, '_> {
                     Some((Replaced::NeedsRewriting(bytes), original)) => {
                         original.check_content_at(fs, path, path)?;
                         self.journal.append(Entry::InPlace(path.clone()))?;
-                        fs.overwrite(path, &bytes, sync).map_err(failure("rewrite", path))?;
+                        fs.overwrite(path, 0, &bytes, sync).map_err(failure("rewrite", path))?;
                         self.leftovers.doomed.extend(step.temporaries().cloned());
                     }
                     None => {}

@@ -83,7 +83,7 @@ impl Recovery<'_> {
                 if holds_ours()? {
                     let lost = || io::Error::other("its old bytes cannot be read from the journal");
                     let old = self.old_bytes(path, journal).ok_or_else(lost);
-                    old.and_then(|old| fs.overwrite(path, &old, true)).map_err(failed())?;
+                    old.and_then(|old| fs.overwrite(path, 0, &old, true)).map_err(failed())?;
                 }
                 Ok(true)
             }
