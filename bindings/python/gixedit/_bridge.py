@@ -15,6 +15,7 @@ from .errors import ToolError
 from .results import Progress
 
 T = TypeVar("T")
+BRIEF_BYTES = 256 << 10
 
 # Any of these stops the calls that are made in this context.
 cancels: ContextVar[tuple[threading.Event, ...]] = ContextVar("gixedit.cancels", default=())
@@ -42,7 +43,10 @@ def call(
     arguments: Mapping[str, object],
     cancel: threading.Event | None = None,
     on_progress: Callable[[Progress], object] | None = None,
+    *,
+    is_pure: bool = False,
 ) -> Answer:
+    """A call `is_pure` if it waits for nothing, so that its time follows its arguments' size."""
     blobs: list[bytes] = []
     handles: list[_native.Handle] = []
 
@@ -57,9 +61,14 @@ def call(
 
     text = _dumps(arguments, beside)
     events = (*cancels.get(), cancel) if cancel else cancels.get()
-    is_cancelled = (lambda: any(event.is_set() for event in events)) if events else None
-    report = (lambda at: on_progress(decode(Progress, json.loads(at)))) if on_progress else None
-    failed, result, blob, handle = _native.call(verb, text, blobs, handles, is_cancelled, report)
+    is_brief = is_pure and not events and len(text) + sum(map(len, blobs)) <= BRIEF_BYTES
+    # A thread would take longer than the work. Only the main one is known to have enough stack.
+    if is_brief and threading.current_thread() is threading.main_thread():
+        failed, result, blob, handle = _native.call_here(verb, text, blobs, handles)
+    else:
+        stops = (lambda: any(event.is_set() for event in events)) if events else None
+        report = (lambda at: on_progress(decode(Progress, json.loads(at)))) if on_progress else None
+        failed, result, blob, handle = _native.call(verb, text, blobs, handles, stops, report)
     if failed:
         raise ToolError(json.loads(result))
     return Answer(json.loads(result), blob, handle)

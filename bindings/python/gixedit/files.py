@@ -13,11 +13,14 @@ from .results import Symbol
 
 def apply_text(before: AnyStr, reply: Reply, **options: Unpack[RequestOptions]) -> AnyStr:
     """One file's new text. The reply may call the file anything, but may edit no second one."""
-    after = call("files.apply_text", {**with_reply(reply, options), "before": before}).blob or b""
-    if not isinstance(before, str):
-        return after
+    arguments = with_reply(reply, options)
     try:
-        return after.decode()
+        # As bytes it goes beside the JSON, and need not be escaped.
+        arguments["before"] = before.encode() if isinstance(before, str) else before
+        after = call("files.apply_text", arguments, is_pure=True).blob or b""
+        return after.decode() if isinstance(before, str) else after
+    except UnicodeEncodeError as error:
+        raise ToolError._invalid("malformed", f"`before` is not valid Unicode: {error}") from error
     except UnicodeDecodeError as error:
         raise ToolError._invalid("encoding", "the new text is not UTF-8; pass bytes") from error
 

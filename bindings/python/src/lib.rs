@@ -41,9 +41,7 @@ fn call(
     on_progress: Option<Bound<'_, PyAny>>,
 ) -> PyResult<Fields> {
     let (sender, mut events) = channel();
-    let mut call = Call { verb, json, ..Call::default() };
-    call.blobs = blobs.iter().map(|blob| blob.to_vec()).collect();
-    call.handles = handles.iter().map(|handle| handle.0.clone()).collect();
+    let mut call = new_call(verb, json, &blobs, &handles);
     if on_progress.is_some() {
         let sender = sender.clone();
         call.reporter = Some(Arc::new(move |at| _ = sender.send(Event::Progress(at))));
@@ -66,9 +64,7 @@ fn call(
     let mut raised = Ok(());
     loop {
         let progress = match next(py, &mut events) {
-            Ok(Event::Done(Answer { failed, json, blob, handle })) => {
-                return raised.map(|()| (failed, json, blob, handle.map(Handle)));
-            }
+            Ok(Event::Done(answer)) => return raised.map(|()| fields(answer)),
             Ok(Event::Progress(at)) => Some(at),
             Err(RecvTimeoutError::Timeout) => None,
             Err(RecvTimeoutError::Disconnected) => {
@@ -77,6 +73,34 @@ fn call(
         };
         raised = raised.and_then(|()| watch(progress)).inspect_err(|_| cancel.cancel());
     }
+}
+
+/// Runs a call on this thread, which nothing then interrupts. Its stack must be a main thread's.
+#[pyfunction]
+fn call_here(
+    py: Python<'_>,
+    verb: String,
+    json: String,
+    blobs: Vec<PyBackedBytes>,
+    handles: Vec<PyRef<'_, Handle>>,
+) -> Fields {
+    let call = new_call(verb, json, &blobs, &handles);
+    fields(py.detach(|| fork::holding_off(|| call.run())))
+}
+
+fn new_call(
+    verb: String,
+    json: String,
+    blobs: &[PyBackedBytes],
+    handles: &[PyRef<'_, Handle>],
+) -> Call {
+    let blobs = blobs.iter().map(|blob| blob.to_vec()).collect();
+    let handles = handles.iter().map(|handle| handle.0.clone()).collect();
+    Call { verb, json, blobs, handles, ..Call::default() }
+}
+
+fn fields(Answer { failed, json, blob, handle }: Answer) -> Fields {
+    (failed, json, blob, handle.map(Handle))
 }
 
 /// A receiver is `Send` but not `Sync`, so it has to be borrowed mutably.
@@ -95,7 +119,7 @@ mod _native {
     #[pymodule_export]
     use super::fork::{after_fork_in_child, after_fork_in_parent, before_fork};
     #[pymodule_export]
-    use super::{Handle, call, command};
+    use super::{Handle, call, call_here, command};
 
     #[pymodule_export]
     const VERSION: &str = env!("CARGO_PKG_VERSION");

@@ -225,6 +225,12 @@ def test_apply_text() -> None:
     for reply in ([replace("1", "2"), replace("1", "2", "b")], {"op": "delete", "path": "a.py"}):
         with refused("unsupported"):
             gixedit.apply_text("x = 1\n", reply)
+    with refused("malformed"):
+        gixedit.apply_text("x = 1\n# \ud800\n", REPLY)
+    assert gixedit.apply_text("\ufeffx = 1\r\n", replace("1", "1")) == "\ufeffx = 1\r\n"
+    # So long a text is edited on another thread.
+    filler = "# é\n" * 100_000
+    assert gixedit.apply_text("x = 1\n" + filler, REPLY) == "x = 2\n" + filler
 
 
 def test_a_sandbox_is_asked_only_for_the_named_files() -> None:
