@@ -44,10 +44,16 @@ jobs:
         run: cargo test --locked --test windows
       - name: Build the binary
         run: |
-          if [ "$RUNNER_OS" = Linux ]; then cargo build-static; else cargo build --locked --release; fi
+          if [ "$RUNNER_OS" = Linux ]; then
+            sudo apt-get update && sudo apt-get install -y valgrind
+            cargo build-static
+          else
+            cargo build --locked --release
+          fi
           mkdir -p dist "gixedit-$TARGET"
           program=target/release/gixedit
           if [ "$RUNNER_OS" = Windows ]; then program=$program.exe; fi
+          echo "PROGRAM=$program" >>"$GITHUB_ENV"
           cp "$program" README.md LICENSE-* "gixedit-$TARGET"
           tar -czf "dist/gixedit-$TARGET.tar.gz" "gixedit-$TARGET"
       - name: Build the addon
@@ -60,6 +66,13 @@ jobs:
           target: ${{ matrix.target }}
           manylinux: "2_28"
           args: --release --out dist
+      - name: Add the binary to both
+        run: |
+          python -m pip install wheel
+          python bindings/python/add_command.py dist/*.whl "$PROGRAM"
+          if [ "$RUNNER_OS" != Windows ]; then
+            for addon in bindings/node/*.node; do cp "$PROGRAM" "${addon%.node}.program"; done
+          fi
       - name: Try all three
         run: |
           python -m pip install --no-index --find-links dist gixedit
@@ -73,7 +86,9 @@ jobs:
       - uses: actions/upload-artifact@v4
         with:
           name: addon-${{ matrix.target }}
-          path: bindings/node/*.node
+          path: |
+            bindings/node/*.node
+            bindings/node/*.program
 
   portable:
     needs: native
