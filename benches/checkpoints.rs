@@ -5,9 +5,7 @@
 mod common;
 
 use std::fs;
-use std::time::{Duration, SystemTime};
-
-use gixedit::{Edit, Engine, LogFilter};
+use std::time::Duration;
 
 use common::{GIXEDIT, Repository, is_measuring, is_selected, medians, source, timed};
 
@@ -144,41 +142,6 @@ fn after_many_checkpoints(project: &Project, count: usize) {
     print_growth("many_checkpoints/edit", 1.1, medians(101, || edit("many"), || edit("few")));
 }
 
-/// An engine on a new folder, after this many edits.
-fn edited(count: usize) -> (Engine, tempfile::TempDir) {
-    let folder = tempfile::tempdir().unwrap();
-    let engine = Engine::open(folder.path()).unwrap();
-    (0..count).for_each(|n| _ = engine.apply(&Edit::write("f", n.to_string()).into()).unwrap());
-    (engine, folder)
-}
-
-fn long_histories(count: usize) {
-    let undo_all = |count| {
-        let (engine, folder) = edited(count);
-        let elapsed = timed(|| (0..count).for_each(|_| _ = engine.undo(None).unwrap()));
-        assert!(!folder.path().join("f").exists());
-        elapsed
-    };
-    print_growth(
-        "history/10x_undos",
-        12.0,
-        medians(3, || undo_all(count), || undo_all(count / 10)),
-    );
-
-    let [long, short] = [count * 10, count].map(edited);
-    let newest = |engine: &Engine| {
-        let filter = LogFilter::default().with_since(SystemTime::now());
-        std::thread::sleep(Duration::from_millis(2));
-        engine.apply(&Edit::append("f", "more").into()).unwrap();
-        timed(|| assert_eq!(engine.log(&filter).unwrap().len(), 1))
-    };
-    print_growth(
-        "history/log_since_10x",
-        1.1,
-        medians(21, || newest(&long.0), || newest(&short.0)),
-    );
-}
-
 fn main() {
     let (files, many) = if is_measuring() { (50_000, 1000) } else { (200, 10) };
     if is_selected("checkpoint/") {
@@ -186,8 +149,5 @@ fn main() {
     }
     if is_selected("many_checkpoints/") {
         after_many_checkpoints(&Project::new(files), many);
-    }
-    if is_selected("history/") {
-        long_histories(many);
     }
 }

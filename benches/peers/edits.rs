@@ -162,7 +162,7 @@ pub fn rows() {
         };
         process("`git apply`", &["git", "apply"], Goal::AsFast(against_git));
         if has_patch {
-            process("GNU patch", &["patch", "-p1"], REPORTED);
+            process("GNU patch", &["patch", "-p1"], Goal::AsFast(1.0));
         }
         peer("apply_patch").inspect(|codex| process("Codex's `apply_patch`", &[codex], REPORTED));
 

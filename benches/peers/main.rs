@@ -9,6 +9,7 @@ mod common;
 mod edits;
 mod git;
 mod growth;
+mod history;
 mod servers;
 mod table;
 
@@ -21,4 +22,5 @@ fn main() {
     servers::rows();
     git::rows();
     growth::rows();
+    history::rows();
 }
