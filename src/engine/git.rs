@@ -114,9 +114,6 @@ impl Engine {
     /// # Ok::<(), gixedit::ToolError>(())
     /// ```
     pub fn commit(&self, message: &str, paths: &[impl AsRef<str>]) -> Result<Committed> {
-        if paths.is_empty() {
-            refuse!(Malformed, "name the files to commit; `.` stands for all");
-        }
         self.commit_as_asked(Some(message), paths, false)
     }
 
@@ -146,7 +143,7 @@ impl Engine {
     ) -> Result<Committed> {
         let paths = Vec::from_iter(paths.iter().map(|path| self.unmounted(path.as_ref())));
         let paths = &Vec::from_iter(paths.iter().map(String::as_str));
-        if paths.contains(&"") {
+        if paths.contains(&"") || (paths.is_empty() && !concludes_merge) {
             refuse!(Malformed, "name the files to commit; `.` stands for all");
         }
         message.map(crate::git::tidied).transpose()?;

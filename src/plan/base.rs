@@ -22,12 +22,6 @@ pub(crate) trait History {
 
     /// A few versions of `path`, newest first.
     fn earlier<'a>(&'a self, path: &'a TreePath) -> Box<dyn Iterator<Item = Vec<u8>> + 'a>;
-
-    /// The files that were edited most lately, newest first.
-    #[allow(dead_code)]
-    fn recent_paths(&self) -> Vec<TreePath> {
-        Vec::new()
-    }
 }
 
 /// The version that the caller read, in which a file's edits are placed.

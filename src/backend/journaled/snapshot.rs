@@ -1,7 +1,6 @@
 //! A journaled backend as one call finds it.
 
 use std::cell::OnceCell;
-use std::collections::HashSet;
 
 use super::Journaled;
 use super::guard::{UNFINISHED, WriteGuard};
@@ -24,8 +23,6 @@ use crate::{FileId, Outcome, PlannedFile, Receipt, Result};
 /// How many versions a miss is tried in, and how many bytes may be rebuilt for that.
 const MAX_VERSIONS: usize = 8;
 const BUDGET: u64 = 32 << 20;
-/// How many operations count as recent.
-const RECENT: usize = 16;
 /// A larger file is not copied merely for being looked at.
 const MAX_REMEMBERED: usize = 16 << 20;
 
@@ -209,15 +206,6 @@ impl History for JournalSnapshot<'_> {
         let recorded = self.journal().map(|journal| journal.earlier_versions(from_top, BUDGET));
         let committed = std::iter::once_with(|| self.backend.storage.committed(path)).flatten();
         Box::new(recorded.into_iter().flatten().take(MAX_VERSIONS).chain(committed))
-    }
-
-    fn recent_paths(&self) -> Vec<TreePath> {
-        let newest = self.journal().into_iter().flat_map(Journal::newest_first).take(RECENT);
-        let applied = newest.flatten().filter(|it| it.outcome == Outcome::Applied);
-        let files = applied.flat_map(|it| it.record.files).filter(|file| file.after.is_some());
-        let mut seen = HashSet::new();
-        let paths = files.filter_map(|file| file.path.below(self.backend.root()));
-        paths.filter(|path| seen.insert(path.clone())).take(RECENT / 2).collect()
     }
 }
 
