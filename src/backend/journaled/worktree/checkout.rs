@@ -32,8 +32,11 @@ impl CheckoutFiles {
     ) -> Result<(Self, Intent)> {
         let mut name = |path: &TreePath| names.name(&clearing.lasting_folder_of(path), path, None);
         let (mut steps, mut temporaries) = (Vec::new(), Vec::new());
-        let written: HashSet<_> = clearing.writes.iter().map(|(path, _)| path).collect();
-        for path in clearing.displaced.keys().filter(|path| !written.contains(path)) {
+        // Windows has no exchange, and renames nothing over a read-only file.
+        let is_swapped = |path: &&TreePath| cfg!(unix) && clearing.displaced.contains_key(path);
+        let written = clearing.writes.iter().map(|(path, _)| path);
+        let swapped: HashSet<_> = written.filter(is_swapped).collect();
+        for path in clearing.displaced.keys().filter(|path| !swapped.contains(path)) {
             steps.push(Step::SetAside { path: path.clone(), aside: name(path)?.path });
         }
         steps.extend(clearing.removed.iter().rev().cloned().map(Step::RemoveFolder));
@@ -41,7 +44,7 @@ impl CheckoutFiles {
         for (path, _) in &clearing.writes {
             let new = name(path)?;
             let (temporary, path) = (new.path.clone(), path.clone());
-            steps.push(match clearing.displaced.contains_key(&path) {
+            steps.push(match swapped.contains(&path) {
                 true => Step::Replace { backup: name(&path)?.path, temporary, path },
                 false => Step::Place { temporary, path },
             });
