@@ -69,20 +69,20 @@ fn with_one_file() -> (Repository, Engine) {
     (repository, engine)
 }
 
-/// A keyed edit of a new branch, after `count` others were sent to targets.
+/// A keyed edit of a new branch, after `count` others were sent to branches that are gone.
 fn keyed(count: usize) -> impl FnMut() -> Duration {
     let ((repository, engine), mut keys) = (with_one_file(), 0..);
+    let topic = engine.at(&"branch:topic".parse().unwrap()).unwrap();
     let mut send = move || {
-        let key = keys.next().unwrap().to_string();
-        let topic = engine.at(&format!("branch:topic-{key}").parse().unwrap()).unwrap();
-        let mut request = Request::from(Edit::write("f", key.clone()));
-        request.key = Some(key);
+        let mut request = Request::from(Edit::write("f", "text"));
+        request.key = keys.next().map(|key| key.to_string());
         let elapsed = timed(|| assert!(!topic.apply(&request).unwrap().replayed));
+        fs::remove_file(repository.top().join(".git/refs/heads/topic")).unwrap();
         assert!(topic.apply(&request).unwrap().replayed);
         elapsed
     };
     (0..count).for_each(|_| _ = send());
-    move || (send(), &repository).0
+    send
 }
 
 /// Detaches `HEAD` and comes back, with a reflog of about `size` bytes.
@@ -110,7 +110,7 @@ pub fn rows() {
     compare("`log --since` after 10,000 operations: 1,000", LEVEL, 51, || {
         (log_since(10 * count), log_since(count))
     });
-    compare("A keyed edit of a branch after 5,000 on other branches: 500", LEVEL, 51, || {
+    compare("A keyed edit of a branch after 5,000 others: 500", LEVEL, 51, || {
         (keyed(5 * count), keyed(count / 2))
     });
     compare("Two checkouts with a reflog of 28MB: 28KB", LEVEL, 51, || {
