@@ -42,9 +42,9 @@ fn apply_text(before: Vec<u8>, request: &Request) -> Result<Answer> {
         return Err(refusal(format!("the reply edits both {path} and {other}; use an engine")));
     }
     let is_new = before.is_empty() && matches!(first, Edit::Create { .. });
-    let engine = config.in_memory((!is_new).then_some((&path, before)))?;
+    let engine = config.in_memory((!is_new).then_some((&path, before.as_slice())))?;
     match engine.prepare(request)?.files() {
-        [] => Answer::bytes(Some(engine.read(&path)?)),
+        [] => Answer::bytes(Some(before)),
         files => match files.iter().find_map(|file| file.new_bytes()) {
             Some(after) => Answer::bytes(Some(after)),
             None => Err(refusal(format!("the reply deletes {path}, which leaves no text"))),

@@ -228,6 +228,8 @@ def test_apply_text() -> None:
     with refused("malformed"):
         gixedit.apply_text("x = 1\n# \ud800\n", REPLY)
     assert gixedit.apply_text("\ufeffx = 1\r\n", replace("1", "1")) == "\ufeffx = 1\r\n"
+    undone = [{"op": "create", "path": "n", "content": "new"}, {"op": "delete", "path": "n"}]
+    assert gixedit.apply_text("", undone) == ""
     # So long a text is edited on another thread.
     filler = "# é\n" * 100_000
     assert gixedit.apply_text("x = 1\n" + filler, REPLY) == "x = 2\n" + filler
