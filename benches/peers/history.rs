@@ -11,7 +11,7 @@ use crate::table::{Goal, compare};
 /// Ten times the work may cost this much more.
 const LINEAR: Goal = Goal::AsLong(12.0);
 /// A call should not slow as the history behind it grows.
-const LEVEL: Goal = Goal::AsLong(1.2);
+const LEVEL: Goal = Goal::AsLong(1.1);
 
 /// An engine on a new folder, after this many edits.
 fn edited(count: usize) -> (Engine, tempfile::TempDir) {
