@@ -1,5 +1,7 @@
 //! Something as it was before a change and as it is after.
 
+use std::cmp::Ordering;
+
 use serde::{Deserialize, Serialize};
 
 /// An old and a new value. It is stored as a list of the two.
@@ -30,6 +32,26 @@ impl<T> Pair<T> {
 
     pub fn try_map<U, E>(self, mut convert: impl FnMut(T) -> Result<U, E>) -> Result<Pair<U>, E> {
         Ok(Pair::new(convert(self.old)?, convert(self.new)?))
+    }
+}
+
+impl<'a, T> Pair<&'a [T]> {
+    /// Pairs up the items of two lists that are sorted by `key`. An item that only one list has
+    /// stands alone.
+    pub fn matched_by<K: Ord>(
+        self,
+        key: impl Fn(&'a T) -> K,
+    ) -> impl Iterator<Item = Pair<Option<&'a T>>> {
+        let Pair { mut old, mut new } = self.map(|items| items.iter().peekable());
+        std::iter::from_fn(move || {
+            let order = match (old.peek(), new.peek()) {
+                (Some(old), Some(new)) => key(old).cmp(&key(new)),
+                (Some(_), None) => Ordering::Less,
+                (None, Some(_)) => Ordering::Greater,
+                (None, None) => return None,
+            };
+            Some(Pair::new(old.next_if(|_| order.is_le()), new.next_if(|_| order.is_ge())))
+        })
     }
 }
 

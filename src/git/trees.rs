@@ -1,7 +1,6 @@
 //! Tree objects: each is decoded once, and two are compared without opening what they share.
 
 use std::cell::RefCell;
-use std::cmp::Ordering;
 use std::collections::{BTreeMap, HashMap};
 use std::rc::Rc;
 
@@ -132,15 +131,8 @@ impl<'r> Trees<'r> {
             return Ok(());
         }
         let (old, new) = (self.children(trees.old)?, self.children(trees.new)?);
-        let (mut old, mut new) = (old.iter().peekable(), new.iter().peekable());
-        loop {
-            let order = match (old.peek(), new.peek()) {
-                (Some(old), Some(new)) => old.name.cmp(&new.name),
-                (Some(_), None) => Ordering::Less,
-                (None, _) => Ordering::Greater,
-            };
-            let pair = Pair::new(old.next_if(|_| order.is_le()), new.next_if(|_| order.is_ge()));
-            let Some(child) = pair.old.or(pair.new) else { return Ok(()) };
+        for pair in Pair::new(&old[..], &new[..]).matched_by(|child| &child.name) {
+            let Some(child) = pair.old.or(pair.new) else { continue };
             let objects = pair.map(|child| child.map(|child| child.object));
             if objects.old == objects.new {
                 continue;
@@ -153,6 +145,7 @@ impl<'r> Trees<'r> {
                 differences.insert(path, objects);
             }
         }
+        Ok(())
     }
 }
 

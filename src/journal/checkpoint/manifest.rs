@@ -1,6 +1,5 @@
 //! The list of files that a checkpoint holds, and the comparison of two such lists.
 
-use std::cmp::Ordering;
 use std::collections::{BTreeMap, BTreeSet};
 
 use crate::FileId;
@@ -168,12 +167,13 @@ impl Manifest {
     pub(super) fn changes_to(&self, newer: &Self) -> Self {
         let mut folders = Folders::new();
         for folder in BTreeSet::from_iter(self.folders.keys().chain(newer.folders.keys())) {
-            let changed =
-                join(self.items(folder), newer.items(folder)).filter_map(|pair| match pair {
+            let changed = join(self.items(folder), newer.items(folder)).filter_map(|pair| {
+                match (pair.old, pair.new) {
                     (Some(old), None) => Some(Item { node: Node::Absent, ..old.clone() }),
                     (Some(old), Some(new)) if old.node == new.node => None,
                     (_, new) => new.cloned(),
-                });
+                }
+            });
             let changed = Vec::from_iter(changed);
             folders.extend((!changed.is_empty()).then(|| (folder.clone(), changed)));
         }
@@ -184,7 +184,7 @@ impl Manifest {
     pub(super) fn update(&mut self, changes: &Self, keeps_absent: bool) {
         self.root.clone_from(&changes.root);
         for (folder, changed) in &changes.folders {
-            let items = join(self.items(folder), changed).filter_map(|(old, new)| new.or(old));
+            let items = join(self.items(folder), changed).filter_map(|pair| pair.new.or(pair.old));
             let items = items.filter(|item| keeps_absent || item.node != Node::Absent);
             match Vec::from_iter(items.cloned()) {
                 items if items.is_empty() => self.folders.remove(folder),
@@ -199,18 +199,6 @@ pub(crate) fn find<'a>(items: &'a [Item], name: &str) -> Option<&'a Item> {
 }
 
 /// Pairs the items of two sorted lists by name.
-fn join<'a>(
-    old: &'a [Item],
-    new: &'a [Item],
-) -> impl Iterator<Item = (Option<&'a Item>, Option<&'a Item>)> {
-    let (mut old, mut new) = (old.iter().peekable(), new.iter().peekable());
-    std::iter::from_fn(move || {
-        let order = match (old.peek(), new.peek()) {
-            (Some(old), Some(new)) => old.name.cmp(&new.name),
-            (Some(_), None) => Ordering::Less,
-            (None, Some(_)) => Ordering::Greater,
-            (None, None) => return None,
-        };
-        Some((old.next_if(|_| order.is_le()), new.next_if(|_| order.is_ge())))
-    })
+fn join<'a>(old: &'a [Item], new: &'a [Item]) -> impl Iterator<Item = Pair<Option<&'a Item>>> {
+    Pair::new(old, new).matched_by(|item| &item.name)
 }
