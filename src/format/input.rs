@@ -273,6 +273,6 @@ pub(super) fn contains(text: &[u8], part: &str) -> bool {
 }
 
 /// Whether `word` is one of the space-separated `words`, in any letter case.
-pub(super) fn is_one_of(word: impl AsRef<[u8]>, words: &str) -> bool {
+pub(crate) fn is_one_of(word: impl AsRef<[u8]>, words: &str) -> bool {
     words.split(' ').any(|known| known.as_bytes().eq_ignore_ascii_case(word.as_ref()))
 }

@@ -23,6 +23,7 @@ mod table;
 mod whole;
 mod xml;
 
+pub(crate) use input::is_one_of;
 use std::fmt;
 
 use serde::{Deserialize, Serialize};

@@ -3,6 +3,7 @@
 //! Documents and exercises are called `1. Intro.md` or `Add Binary.py`, so the weaker the sign
 //! before a name is, the more plainly that name must be a program's.
 
+use crate::format::is_one_of;
 use crate::text::file_type::FileType;
 
 /// What a heading says is done to a file.
@@ -28,10 +29,6 @@ enum Sign {
 /// The path within `text`, if the rest is a lead-in or a remark.
 pub(super) fn path_in(text: &str) -> Option<&str> {
     before_remark(text).or_else(|| after_lead_in(text))
-}
-
-fn is_one_of(word: &str, words: &str) -> bool {
-    words.split(' ').any(|known| known.eq_ignore_ascii_case(word))
 }
 
 /// The type of the file that `word` names, if that is a known one.

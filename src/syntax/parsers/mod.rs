@@ -12,6 +12,7 @@ mod yaml;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 
 use super::{Fault, Goal, Language, Outline, Source};
+use crate::text::is_word_byte;
 
 pub(super) type Parsed<T = ()> = Result<T, Fault>;
 
@@ -67,17 +68,13 @@ fn reserve_memory(language: Language, text: &str) -> Parsed {
         is_granted
     };
     // A long word or number is still one token, but counting them takes a good part of a parse.
-    let words = text.as_bytes().chunk_by(|a, b| is_in_word(*a) && is_in_word(*b));
+    let words = text.as_bytes().chunk_by(|a, b| is_word_byte(*a) && is_word_byte(*b));
     let has_room = has_room_for(text.len()) || has_room_for(words.filter(|it| it != b" ").count());
     // The parsers keep offsets in 32 bits.
     match has_room && u32::try_from(text.len()).is_ok() {
         true => Ok(()),
         false => Err(Fault::Unchecked("it is too large for the memory that is free")),
     }
-}
-
-fn is_in_word(byte: u8) -> bool {
-    byte.is_ascii_alphanumeric() || byte == b'_' || !byte.is_ascii()
 }
 
 /// The offset of a line, counted from 1.

@@ -10,7 +10,8 @@ use memchr::memmem;
 use oxc_span::SourceType;
 
 use crate::syntax::parsers::depth::{Depth, MAX_DEPTH, TooDeep};
-use crate::syntax::parsers::{Fault, Parsed, after_comment, is_in_word, line_end};
+use crate::syntax::parsers::{Fault, Parsed, after_comment, line_end};
+use crate::text::is_word_byte;
 
 /// The stack that the parser takes for a bracket, and for an operator or a keyword.
 const BRACKET: u64 = 8 << 10;
@@ -129,7 +130,7 @@ fn leads_on(word: &[u8]) -> bool {
 
 /// The length of the name, keyword or number that `bytes` start with.
 pub(in crate::syntax) fn word_len(bytes: &[u8]) -> usize {
-    bytes.iter().take_while(|&&byte| is_in_word(byte) || byte == b'$' || byte == b'#').count()
+    bytes.iter().take_while(|&&byte| is_word_byte(byte) || byte == b'$' || byte == b'#').count()
 }
 
 impl<'a> Scanner<'a> {
